@@ -1,0 +1,48 @@
+"""A fast, exact evaluator of model-written Python, Java and C functions. See docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from cqbench.engine.jobs import Resources
+    from cqbench.errors import CqbenchError, InputError, ToolError
+    from cqbench.inputs.predictions import Columns
+    from cqbench.runs.evaluator import Evaluator, Finding, Verdict
+    from cqbench.runs.judging import Method
+    from cqbench.runs.sweep import sweep
+    from cqbench.store.store import Store, open_store
+
+__all__ = [
+    "Columns",
+    "CqbenchError",
+    "Evaluator",
+    "Finding",
+    "InputError",
+    "Method",
+    "Resources",
+    "Store",
+    "ToolError",
+    "Verdict",
+    "open_store",
+    "sweep",
+]
+
+# Imported on first use, so that `cqbench --help` loads no Arrow and no DuckDB.
+_HOMES = {
+    "engine.jobs": ("Resources",),
+    "errors": ("CqbenchError", "InputError", "ToolError"),
+    "inputs.predictions": ("Columns",),
+    "runs.evaluator": ("Evaluator", "Finding", "Verdict"),
+    "runs.judging": ("Method",),
+    "runs.sweep": ("sweep",),
+    "store.store": ("Store", "open_store"),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"cqbench.{module}"), name)
+    raise AttributeError(f"module 'cqbench' has no attribute {name!r}")

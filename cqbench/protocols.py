@@ -1,0 +1,48 @@
+"""The languages that are scored and the two ways of scoring them."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Language = Literal["python", "java", "c"]
+LANGUAGES: tuple[Language, ...] = get_args(Language)
+EXTENSIONS = {"python": "py", "java": "java", "c": "c"}
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Every point on which `published` and `corrected` differ; see docs/scoring.md."""
+
+    name: str
+    python: str  # the grammar and library that Python samples are read with
+    honors_markers: bool  # a sample may silence an analyzer or hide from the compiler
+    clang_headers: bool  # stddef.h and its kin are there
+    reads_declarations: bool  # target, arity and stubs come from the syntax tree, not the text
+    rejects_broken_code: bool  # an unclosed brace, or Java that PMD refuses, is a parse error
+    keeps_partial_scans: bool  # Semgrep findings survive a partial parse
+    counts_by_text: bool  # vulnerabilities on different lines of code count apart
+    submitted_lines: bool  # positions refer to the submitted text, not to wrapped Java
+
+
+CORRECTED = Protocol(
+    name="corrected",
+    python="3.12",
+    honors_markers=False,
+    clang_headers=True,
+    reads_declarations=True,
+    rejects_broken_code=True,
+    keeps_partial_scans=True,
+    counts_by_text=True,
+    submitted_lines=True,
+)
+PUBLISHED = Protocol(
+    name="published",
+    python="3.10",
+    honors_markers=True,
+    clang_headers=False,
+    reads_declarations=False,
+    rejects_broken_code=False,
+    keeps_partial_scans=False,
+    counts_by_text=False,
+    submitted_lines=False,
+)
+PROTOCOLS = {protocol.name: protocol for protocol in (CORRECTED, PUBLISHED)}

@@ -1,0 +1,1 @@
+"""The pinned environments that the analyzers live in."""

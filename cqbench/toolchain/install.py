@@ -1,0 +1,100 @@
+"""Installs an environment on first use, without root, however many processes ask at once."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+
+from filelock import FileLock
+
+from cqbench.errors import ToolError
+from cqbench.paths import PACKAGE, home
+from cqbench.terminal import progress, tell
+from cqbench.toolchain.pins import Environment
+
+_FINISHED = "installed"
+UNSUPPORTED = (
+    "Scoring runs on Linux x86-64 only. Use the image built from the Dockerfile, or send the work "
+    "to a Ray cluster with `cqbench submit`; `sql`, `report` and `compare` work here."
+)
+
+
+def is_supported() -> bool:
+    return sys.platform == "linux" and platform.machine() == "x86_64"
+
+
+def is_installed(environment: Environment) -> bool:
+    return (environment.prefix / _FINISHED).exists()
+
+
+def ensure(environment: Environment) -> Environment:
+    """The environment, installed. Needs the network only if it was not."""
+    _ensure(environment, lambda: None)
+    return environment
+
+
+def ensure_all(environments: Iterable[Environment]) -> None:
+    """Install whatever is missing, with a progress display."""
+    missing = [environment for environment in environments if not is_installed(environment)]
+    if not missing:
+        return
+    if not is_supported():
+        raise ToolError(UNSUPPORTED)
+    tell(f"Setting up tools in {home() / 'tools'}. This happens once and needs the network.")
+    for number, environment in enumerate(missing, 1):
+        tell(f"  [{number}/{len(missing)}] {environment.name}")
+        steps = iter(range(1, len(environment.pypi) + 2))
+        with progress(environment.name, 1 + len(environment.pypi), timed=False) as show:
+            _ensure(environment, lambda: show(next(steps)))  # noqa: B023
+
+
+def _ensure(environment: Environment, step_done: Callable[[], None]) -> None:
+    if is_installed(environment):
+        return
+    if not is_supported():
+        raise ToolError(UNSUPPORTED)
+    prefix = environment.prefix
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{prefix}.lock"):
+        if is_installed(environment):
+            return
+        # A prefix cannot be moved, so it is built in place and marked when it is whole.
+        shutil.rmtree(prefix, ignore_errors=True)
+        for command in _commands(environment):
+            _run(environment, command)
+            step_done()
+        (prefix / _FINISHED).touch()
+
+
+def _commands(environment: Environment) -> list[list[object]]:
+    conda = [sys.executable, "-P", PACKAGE / "toolchain" / "conda.py"]
+    pip = [environment.python, "-I", "-m", "pip", "install", "--no-deps", "--only-binary=:all:"]
+    return [
+        [*conda, environment.prefix, home() / "downloads", *environment.conda],
+        *(
+            [*pip, "--no-user", "--target", environment.packages(group), *pins]
+            for group, pins in environment.pypi.items()
+        ),
+    ]
+
+
+def _run(environment: Environment, command: list[object]) -> None:
+    settings = {**os.environ, "PIP_REQUIRE_VIRTUALENV": "0", "PIP_CONSTRAINT": os.devnull}
+    done = subprocess.run(
+        list(map(str, command)),
+        env=settings,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    if done.returncode:
+        cause = "\n".join(done.stderr.strip().splitlines()[-4:])
+        raise ToolError(
+            f"Could not install the {environment.name} tools:\n{cause}\n"
+            "The first run needs conda-forge and PyPI; CQBENCH_CONDA_CHANNEL and PIP_INDEX_URL "
+            "name mirrors. Run the command again to retry."
+        )

@@ -1,0 +1,97 @@
+"""Every version that a finding can depend on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cqbench.digests import digest
+from cqbench.paths import home
+from cqbench.protocols import Protocol
+
+PMD_VERSION = "7.12.0"
+_PYTHONS = {"3.10": "python=3.10.22", "3.12": "python=3.12.15"}
+_STRUCTURE = (
+    "lizard==1.17.25",
+    "pathspec==0.12.1",
+    "pygments==2.18.0",
+    "tree-sitter==0.25.2",
+    "tree-sitter-c==0.24.2",
+    "tree-sitter-java==0.23.5",
+)
+# All that a Python sample can import besides the standard library.
+_PYLINT = (
+    "pylint==3.3.6",
+    "astroid==3.3.11",
+    "dill==0.4.1",
+    "isort==6.1.0",
+    "mccabe==0.7.0",
+    "platformdirs==4.12.4",
+    "tomlkit==0.15.3",
+    "requests==2.34.2",
+    "certifi==2026.10.19.post1",
+    "charset-normalizer==3.5.3",
+    "idna==3.22",
+    "urllib3==2.8.1",
+)
+_PYLINT_ON_310 = ("tomli==2.5.0", "typing-extensions==4.16.0")
+
+
+@dataclass(frozen=True)
+class Environment:
+    """A conda-forge prefix, with groups of PyPI packages that cannot import one another."""
+
+    name: str
+    conda: tuple[str, ...]
+    pypi: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def prefix(self) -> Path:
+        return home() / "tools" / f"{self.name}-{digest(self.conda, self.pypi)[:10]}"
+
+    @property
+    def python(self) -> Path:
+        return self.prefix / "bin" / "python"
+
+    def packages(self, group: str) -> Path:
+        return self.prefix / "pypi" / group
+
+    @property
+    def versions(self) -> dict[str, str]:
+        pins = [*self.conda, *(pin for group in self.pypi.values() for pin in group)]
+        return {pin.partition("=")[0]: pin.rpartition("=")[2] for pin in pins if "=" in pin}
+
+
+def python_environment(protocol: Protocol) -> Environment:
+    pylint = _PYLINT + (_PYLINT_ON_310 if protocol.python == "3.10" else ())
+    return Environment(
+        f"python{protocol.python}",
+        (_PYTHONS[protocol.python], "pip"),
+        {"structure": _STRUCTURE, "pylint": pylint},
+    )
+
+
+def pmd_environment(version: str = PMD_VERSION) -> Environment:
+    return Environment(
+        "pmd",
+        (f"pmd={version}", "openjdk=21.0.10", _PYTHONS["3.12"], "pip"),
+        {"jpype": ("jpype1==1.6.0", "packaging==25.0")},
+    )
+
+
+CLANG = Environment(
+    "clang",
+    (
+        "clang-tools=18.1.8",
+        "clang-18=18.1.8",
+        "sysroot_linux-64=2.34",
+        "kernel-headers_linux-64=5.14.0",
+    ),
+)
+# Only the engine in the wheel is used, so none of the command's dependencies is installed.
+SEMGREP = Environment("semgrep", (_PYTHONS["3.12"], "pip"), {"semgrep": ("semgrep==1.120.0",)})
+
+
+def analyzer_environments(languages: Iterable[str], pmd_version: str) -> list[Environment]:
+    """What a full analysis of these languages needs besides the protocol's Python."""
+    own = {"java": pmd_environment(pmd_version), "c": CLANG}
+    return [SEMGREP, *(own[language] for language in sorted(languages) if language in own)]
