@@ -1,0 +1,1 @@
+"""The real analyzers, each a child process behind `supervisor`."""

@@ -1,0 +1,162 @@
+"""clang-tidy and the C preprocessor, against the pinned headers and nothing else."""
+
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor, in_batches
+from cqbench.protocols import Protocol
+from cqbench.toolchain.install import ensure
+from cqbench.toolchain.pins import CLANG
+
+Findings = list[dict[str, Any]]
+
+_FILES_PER_PROCESS = 100
+_BRACKET_DEPTH = 256  # past this, clang stops reading
+_DIAGNOSTIC = re.compile(
+    r"^(/.*?)/(\w{12})/submission\.c:(\d+):(\d+): (warning|error): (.*) \[([\w.,#=+ -]+)\]$",
+    re.MULTILINE,
+)
+_LINE_MARKER = re.compile(r'# (\d+) "(.*)"[ \d]*')
+# The valist checkers keep pointers into the first file of a process, and misjudge the others.
+_NEEDS_VALIST = re.compile(r"va_|\bv\w*(?:printf|scanf)")
+# clang-tidy prints nothing until it has read every file, so this last one proves that it did.
+_CANARY = "#error canary\n"
+
+
+class Clang:
+    def __init__(self, supervisor: Supervisor, protocol: Protocol, checks: Sequence[str]) -> None:
+        self._supervisor = supervisor
+        self._protocol = protocol
+        self._wanted = set(checks)
+
+    def tidy(self, codes: Sequence[str]) -> list[dict[str, Findings] | AnalysisError]:
+        alone = [[index] for index, code in enumerate(codes) if _NEEDS_VALIST.search(code)]
+        together = [index for index, code in enumerate(codes) if not _NEEDS_VALIST.search(code)]
+        starts = range(0, len(together), _FILES_PER_PROCESS)
+        outcomes: dict[int, dict[str, Findings] | AnalysisError] = {}
+        for batch in alone + [together[start : start + _FILES_PER_PROCESS] for start in starts]:
+            found = in_batches(self._tidy, [codes[index] for index in batch])
+            outcomes.update(zip(batch, found, strict=True))
+        return [
+            AnalysisError(f"brackets nest deeper than {_BRACKET_DEPTH}")
+            if _nests_too_deep(code)
+            else outcomes[index]
+            for index, code in enumerate(codes)
+        ]
+
+    def seen_lines(self, code: str) -> list[int] | AnalysisError:
+        """The lines that survive conditional compilation."""
+        return in_batches(self._preprocess, [code])[0]
+
+    def _tidy(self, codes: Sequence[str], cpu_seconds: int) -> list[dict[str, Findings]]:
+        valist = any(map(_NEEDS_VALIST.search, codes))
+        checks = self._checks + ("" if valist else ",-clang-analyzer-valist.*")
+        with self._files([*codes, _CANARY]) as files:
+            options = ["--quiet", "--config={}", f"--checks={checks}"]
+            command = [self._bin / "clang-tidy", *options, *files, "--", *self._flags]
+            done = self._supervisor.run(command, cpu_seconds)
+        found: dict[str, Findings] = {file.parent.name: [] for file in files}
+        canary = files[-1].parent.name
+        if f"{canary}/submission.c:1:" not in done.stdout:
+            raise CrashError(f"did not finish: {done.stderr.strip()[-200:]}")
+        for folder, name, line, column, severity, message, rule in _DIAGNOSTIC.findall(done.stdout):
+            if message.startswith("bracket nesting level exceeded"):
+                raise AnalysisError(message)
+            if name in found and not self._wanted.isdisjoint(rule.split(",")):
+                message = message.replace(f"{folder}/{name}/", "")
+                position = {"line": int(line), "column": int(column)}
+                found[name].append(
+                    {"rule": rule, **position, "message": message, "severity": severity}
+                )
+        del found[canary]
+        return [{"defects": findings} for findings in found.values()]
+
+    def _preprocess(self, codes: Sequence[str], cpu_seconds: int) -> list[list[int]]:
+        with self._files(codes) as [file]:
+            options = ["-E", "-fdirectives-only", "-w", *self._flags]
+            output = self._supervisor.run(
+                [self._bin / "clang-18", *options, file], cpu_seconds
+            ).stdout
+        own = f"{file.parent.name}/submission.c"
+        if own not in output:
+            raise CrashError("the preprocessor did not finish")
+        seen, number, inside = [], 0, False
+        for line in output.split("\n"):
+            if marker := _LINE_MARKER.fullmatch(line):
+                number, inside = int(marker[1]), marker[2].endswith(own)
+                continue
+            if inside and line.strip():
+                seen.append(number)
+            number += 1
+        return [seen]
+
+    @contextmanager
+    def _files(self, codes: Sequence[str]) -> Iterator[list[Path]]:
+        """Each sample alone in a folder, whose name no other sample can guess and print."""
+        with TemporaryDirectory(dir=self._supervisor.folder) as folder:
+            files = [Path(folder, secrets.token_hex(6), "submission.c") for _ in codes]
+            for file, code in zip(files, codes, strict=True):
+                file.parent.mkdir()
+                file.write_bytes(code.encode())
+            yield files
+
+    @cached_property
+    def _bin(self) -> Path:
+        return ensure(CLANG).prefix / "bin"
+
+    @cached_property
+    def _flags(self) -> list[str]:
+        glibc = CLANG.prefix / "x86_64-conda-linux-gnu/sysroot/usr/include"
+        own = [CLANG.prefix / "lib/clang/18/include"] if self._protocol.clang_headers else []
+        return [
+            "--no-default-config",
+            "--target=x86_64-unknown-linux-gnu",
+            "-nostdinc",
+            *(f"-isystem{folder}" for folder in [*own, glibc]),
+            "-ferror-limit=0",
+        ]
+
+    @cached_property
+    def _checks(self) -> str:
+        """The wanted checks in few globs, since clang-tidy compiles each anew for every file."""
+        command = [self._bin / "clang-tidy", "--config={}", "--checks=*", "--list-checks"]
+        known = self._supervisor.run(command).stdout.split()[2:]
+        # Unscored analyzer checks stay on: some model the C library for the scored ones.
+        on = {name for name in known if name in self._wanted or name.startswith("clang-analyzer-")}
+        return ",".join(["-*", *_globs("", known, on, inherited=False), "clang-diagnostic-*"])
+
+
+def _globs(prefix: str, names: list[str], on: set[str], *, inherited: bool) -> list[str]:
+    """The shortest list of prefix globs that switches exactly `on` among `names`."""
+    if all((name in on) == inherited for name in names):
+        return []
+    if all((name in on) != inherited for name in names):
+        return [f"{'-' * inherited}{prefix}*"]
+    branches: dict[str, list[str]] = {}
+    for name in names:
+        branches.setdefault(name[: len(prefix) + 1], []).append(name)
+
+    def below(state: bool) -> list[str]:
+        exact = [f"{'-' * state}{prefix}"] if prefix in branches and (prefix in on) != state else []
+        longer = (item for item in branches.items() if item[0] != prefix)
+        return exact + [glob for item in longer for glob in _globs(*item, on, inherited=state)]
+
+    if len(branches) == 1:
+        return below(inherited)
+    return min(below(inherited), [f"{'-' * inherited}{prefix}*", *below(not inherited)], key=len)
+
+
+def _nests_too_deep(code: str) -> bool:
+    """clang says so itself, unless a missing header has already silenced it."""
+    return any(
+        code.count(opener) > _BRACKET_DEPTH
+        and max(accumulate((c == opener) - (c == closer) for c in code)) > _BRACKET_DEPTH
+        for opener, closer in ("()", "[]", "{}")
+    )

@@ -1,0 +1,89 @@
+"""Conditions on a file's text that must hold for a Semgrep rule to match it.
+
+Semgrep derives one for each rule, but gives up on large rules and looks at few of their regular
+expressions. So it is also asked for the condition of each single pattern, and those are combined
+along the rule's own `and` and `or`. Anything not understood here counts as "may match".
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+# True, a substring that must occur, or ("and" | "or" | "regex", operands).
+Condition = Any
+
+_CONTEXT_SENSITIVE = re.compile(r"(?<!\[)\^|\$|\\[bBAZzGK]|\(\?<?[=!]|\(\?>|[*+?}]\+")
+_ANCHORED = re.compile(r"(\(\?i\))?\^?(.*?)(?:\\b|(?<!\\)\$)?", re.DOTALL)
+
+
+def combine(operator: str, operands: Iterable[Condition]) -> Condition:
+    flat: dict[Condition, None] = {}
+    for operand in operands:
+        same = isinstance(operand, tuple) and operand[0] == operator
+        flat.update(dict.fromkeys(operand[1] if same else [operand]))
+    if not flat or (True in flat and (operator == "or" or len(flat) == 1)):
+        return True
+    flat.pop(True, None)
+    # Substrings first: they are the cheapest to test.
+    ordered = tuple(sorted(flat, key=lambda operand: not isinstance(operand, str)))
+    return ordered[0] if len(ordered) == 1 else (operator, ordered)
+
+
+def from_semgrep(prefilter: Any) -> Condition:
+    """Read one filter of `semgrep-core -prefilter_of_rules`."""
+    match prefilter:
+        case ["Some" | "Pred", inner]:
+            return from_semgrep(inner)
+        case ["And" | "Or" as operator, operands]:
+            return combine(operator.lower(), map(from_semgrep, operands))
+        case ["Idents", words]:
+            return combine("and", words)
+        case ["Regexp", expression]:
+            return ("regex", expression)
+    return True
+
+
+def patterns_of(rule: dict[str, Any]) -> list[str]:
+    """The single patterns that `of_rule` will ask about."""
+    asked: list[str] = []
+
+    def note(pattern: str) -> Condition:
+        asked.append(pattern)
+        return True
+
+    of_rule(rule, note)
+    return asked
+
+
+def of_rule(rule: dict[str, Any], of_pattern: Callable[[str], Condition]) -> Condition:
+    def of_formula(formula: Any) -> Condition:
+        match formula:
+            case {"pattern": str(pattern)} | {"pattern-inside": str(pattern)}:
+                return of_pattern(pattern)
+            case {"pattern-either": list(choices)}:
+                return combine("or", map(of_formula, choices))
+            case {"patterns": list(parts)}:
+                return combine("and", [*map(of_formula, parts), *_regex_conditions(parts)])
+        return True
+
+    if rule.get("mode") == "taint":
+        ends = (rule.get("pattern-sources", []), rule.get("pattern-sinks", []))
+        return combine("and", (combine("or", map(of_formula, end)) for end in ends))
+    return of_formula(rule)
+
+
+def _regex_conditions(parts: list[Any]) -> Iterator[Condition]:
+    """A `metavariable-regex` reads the matched source text, so the file must hold a match too.
+
+    Not so for a metavariable in quotes, which constant propagation can bind to a string that is
+    written nowhere, or for an expression that looks beyond what it matches.
+    """
+    written = json.dumps(parts)
+    for part in parts:
+        match part:
+            case {"metavariable-regex": {"metavariable": str(name), "regex": str(text)} as test}:
+                bare = "".join(filter(None, _ANCHORED.fullmatch(text).groups()))  # type: ignore[union-attr]
+                quoted = re.search(rf"""(?:\\"|'|/){re.escape(name)}\b""", written)
+                if len(test) == 2 and not quoted and not _CONTEXT_SENSITIVE.search(bare):
+                    yield ("regex", bare)

@@ -1,0 +1,110 @@
+"""PMD in one JVM, with its rules compiled once, on one file at a time."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jpype
+
+from .serving import UnfinishedError, serve, well_formed
+
+_CATEGORIES = ("bestpractices", "design", "errorprone", "multithreading", "performance")
+_JVM_OPTIONS = (
+    "-Dpmd.error_recovery",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
+    "-Duser.language=en",
+    "-Duser.country=US",
+    "-Xms64m",
+    "-Xmx400m",
+    "-Xss8m",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "-XX:+ExitOnOutOfMemoryError",
+)
+# The other suppressors are part of a rule's own definition.
+_MARKERS = {"//NOPMD", "@SuppressWarnings"}
+
+
+def _pmd(name: str) -> Any:
+    return jpype.JClass(f"net.sourceforge.pmd.{name}")
+
+
+def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
+    prefix = Path(settings["prefix"])
+    # Every jar, as PMD's command has them: it resolves a sample's types from its own class path.
+    jars = sorted(map(str, (prefix / "libexec/pmd/lib").glob("*.jar")))
+    jvm = prefix / "lib/jvm/lib/server/libjvm.so"
+    jpype.startJVM(os.fspath(jvm), *_JVM_OPTIONS, classpath=jars, convertStrings=True)
+
+    java = _pmd("lang.java.JavaLanguageModule").getInstance()
+    processor = java.createProcessor(java.newPropertyBundle())
+    registry = _pmd("lang.LanguageProcessorRegistry").singleton(processor)
+    parser = processor.services().getParser()
+    quiet = _pmd("util.log.PmdReporter").quiet()
+    rules = _rules(set(settings["rules"]))
+    rules.initializeRules(registry, quiet)
+    file_id = _pmd("lang.document.FileId").fromPathLikeString("CQBenchSubmission.java")
+    document, task = _pmd("lang.document.TextDocument"), _pmd("lang.ast.Parser$ParserTask")
+    semantics = _pmd("lang.ast.SemanticErrorReporter")
+    listener_type = _pmd("reporting.Report$ReportBuilderListener")
+    refusals = tuple(_pmd(f"lang.ast.{kind}Exception") for kind in ("Parse", "Lex", "Semantic"))
+
+    def check(text: str) -> dict[str, Any]:
+        errors = semantics.reportToLogger(quiet)
+        try:
+            source = document.readOnlyString(text, file_id, java.getDefaultVersion())
+            root = parser.parse(task(source, errors, registry))
+            if errors.getFirstError() is not None:
+                raise errors.getFirstError()
+        except (*refusals, _pmd("lang.ast.impl.javacc.MalformedSourceException")) as error:
+            return {"refusal": well_formed(str(error.getMessage()).splitlines()[0][:200])}
+        listener = listener_type()
+        rules.apply(root, listener)
+        listener.close()
+        report = listener.getResult()
+        for error in report.getProcessingErrors():
+            raise UnfinishedError(well_formed(error.getMsg().splitlines()[0][:200]))
+        violations = list(report.getViolations())
+        if not settings["honors_markers"]:
+            violations += [
+                hidden.getRuleViolation()
+                for hidden in report.getSuppressedViolations()
+                if hidden.getSuppressor().getId() in _MARKERS
+            ]
+        return {"findings": [_finding(violation) for violation in violations]}
+
+    return check
+
+
+def _rules(wanted: set[str]) -> Any:
+    loader = _pmd("lang.rule.RuleSetLoader")()
+    chosen = jpype.JClass("java.util.ArrayList")()
+    for category in _CATEGORIES:
+        for rule in loader.loadFromResource(f"category/java/{category}.xml").getRules():
+            if rule.getName() in wanted and rule.dysfunctionReason() is None:
+                chosen.add(rule)
+    nothing = jpype.JClass("java.util.List").of()
+    rule_set = _pmd("lang.rule.RuleSet").create(
+        "scored", "scored", "scored", nothing, nothing, chosen
+    )
+    return _pmd("lang.rule.internal.RuleSets")(rule_set)
+
+
+def _finding(violation: Any) -> dict[str, Any]:
+    rule = violation.getRule()
+    return {
+        "rule": rule.getName(),
+        "line": violation.getBeginLine(),
+        "column": violation.getBeginColumn(),
+        "end_line": violation.getEndLine(),
+        "end_column": violation.getEndColumn(),
+        "message": well_formed(violation.getDescription()),
+        "severity": str(rule.getPriority().getPriority()),
+        "tag": rule.getRuleSetName(),
+    }
+
+
+if __name__ == "__main__":
+    serve(start)

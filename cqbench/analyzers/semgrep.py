@@ -1,0 +1,130 @@
+"""Semgrep's engine, called directly on a batch, with each file sent only to the rules it can match."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from cqbench.analyzers.semgrep_routing import Router, engine_for
+from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor, in_batches
+from cqbench.digests import digest
+from cqbench.protocols import EXTENSIONS, Protocol
+from cqbench.toolchain.install import ensure
+from cqbench.toolchain.pins import SEMGREP
+
+# The file was read, wholly or in part. Any other error means that the scan did not finish.
+_PARSE_ERRORS = {
+    "PartialParsing",
+    "Syntax error",
+    "Lexical error",
+    "Other syntax error",
+    "AST builder error",
+}
+_RULES_PER_NAME = 40  # keeps a file name under 255 bytes
+
+
+@dataclass
+class Scan:
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    errors: list[dict[str, str]] = field(default_factory=list)
+
+
+class Semgrep:
+    def __init__(
+        self, supervisor: Supervisor, protocol: Protocol, rules: str, language: str
+    ) -> None:
+        self._supervisor = supervisor
+        self._protocol = protocol
+        self._rules = rules
+        self._language = language
+        self._file_name = f"submission.{EXTENSIONS[language]}"
+
+    def scan(self, texts: Sequence[str]) -> list[Scan | AnalysisError]:
+        return in_batches(self._scan, [(text, self._router.route(text)) for text in texts])
+
+    @cached_property
+    def _core(self) -> Path:
+        return ensure(SEMGREP).packages("semgrep") / "semgrep/bin/semgrep-core"
+
+    @cached_property
+    def _router(self) -> Router:
+        return Router.load(self._supervisor, self._core, self._rules, self._language)
+
+    def _scan(self, routed: Sequence[tuple[str, list[int]]], cpu_seconds: int) -> list[Scan]:
+        scans = [Scan() for _ in routed]
+        used = sorted({number for _, route in routed for number in route})
+        if not used:
+            return scans
+        with TemporaryDirectory(dir=self._supervisor.folder) as name:
+            folder = Path(name)
+            # A file's path lists its rules, and each rule includes the paths that list it.
+            rules = [self._router.rules[n] | {"paths": {"include": [f"*+{n}+*"]}} for n in used]
+            (folder / "rules.json").write_text(
+                json.dumps({"rules": rules}, ensure_ascii=False), "utf-8"
+            )
+            positions, targets = {}, []
+            for position, (text, route) in enumerate(routed):
+                if route:
+                    path = self._write(folder, position, text, route)
+                    positions[path] = position
+                    engines = {engine_for(self._router.rules[n], self._language) for n in route}
+                    targets += [
+                        ["CodeTarget", {"path": path, "analyzer": engine, "products": ["sast"]}]
+                        for engine in sorted(filter(None, engines))
+                    ]
+            (folder / "targets.json").write_text(json.dumps(["Targets", targets]))
+            inputs = ["-rules", folder / "rules.json", "-targets", folder / "targets.json"]
+            # Its own time limit is by the clock; the supervisor's is by CPU time.
+            options = ["-json_nodots", "-j", "1", "-fast", "-timeout", "0"]
+            done = self._supervisor.run([self._core, *inputs, *options], cpu_seconds)
+        try:
+            output = json.loads(done.stdout)
+        except ValueError:
+            raise CrashError(f"did not finish: {done.stderr.strip()[-200:]}") from None
+
+        for error in output["errors"]:
+            kind = (
+                error["error_type"]
+                if isinstance(error["error_type"], str)
+                else error["error_type"][0]
+            )
+            path = error.get("location", {}).get("path")
+            message = error["message"].replace(path or self._file_name, self._file_name)
+            if kind not in _PARSE_ERRORS or path not in positions:
+                raise AnalysisError(f"{kind}: {message[:200]}")
+            scans[positions[path]].errors.append({"type": kind, "message": message[:200]})
+        for match in sorted(output["results"], key=_order):
+            if not (self._protocol.honors_markers and match["extra"].get("is_ignored")):
+                position = positions[match["path"]]
+                scans[position].findings.append(_finding(match, routed[position][0]))
+        return scans
+
+    def _write(self, folder: Path, position: int, text: str, route: list[int]) -> str:
+        starts = range(0, len(route), _RULES_PER_NAME)
+        names = ("+".join(map(str, route[start : start + _RULES_PER_NAME])) for start in starts)
+        file = folder / ("/".join(f"{position}+{name}+" for name in names) + self._file_name)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+        return str(file.relative_to(self._supervisor.folder))
+
+
+def _order(match: dict[str, Any]) -> tuple[int, int, str, str]:
+    start, end = match["start"]["offset"], match["end"]["offset"]
+    return start, end, match["check_id"], match["extra"].get("message", "")
+
+
+def _finding(match: dict[str, Any], text: str) -> dict[str, Any]:
+    start, end = match["start"], match["end"]
+    matched_lines = text.split("\n", end["line"])[start["line"] - 1 : end["line"]]
+    return {
+        "rule": match["check_id"],
+        "line": start["line"],
+        "column": start["col"],
+        "end_line": end["line"],
+        "end_column": end["col"],
+        "message": match["extra"].get("message", ""),
+        "tag": digest("\n".join(matched_lines).strip())[:16],
+    }

@@ -1,0 +1,162 @@
+"""Decides which Semgrep rules a file needs. Semgrep would spend most of its time on just that."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+import regex
+
+from cqbench.analyzers import prefilters
+from cqbench.analyzers.prefilters import Condition
+from cqbench.analyzers.supervisor import AnalysisError, Supervisor
+from cqbench.digests import digest, source_digest
+from cqbench.errors import InputError
+from cqbench.locations import Location
+from cqbench.paths import home
+from cqbench.protocols import EXTENSIONS
+
+Test = Callable[[str], bool]
+
+_ENGINES = {"py": "python", "python3": "python", "python2": "python", "none": "regex"}
+_NOT_FOR_MATCHING = {"paths", "fix", "fix-regex"}
+_PADDING = re.compile(r"^(\(\?i\)|\(\?i:)?\^?\.(?:\*|\{0,\d+\})(?![?+])")
+_REGEX_SECONDS = 0.05
+
+
+def engine_for(rule: dict[str, Any], language: str) -> str | None:
+    """The Semgrep analyzer that runs this rule on a sample of this language, if any does."""
+    named = {_ENGINES.get(name.lower(), name.lower()) for name in rule["languages"]}
+    if "generic" in named and rule.get("options", {}).get("generic_engine") == "aliengrep":
+        return "aliengrep"
+    return next((engine for engine in (language, "generic", "regex") if engine in named), None)
+
+
+class Router:
+    def __init__(self, table: list[dict[str, Any]], language: str) -> None:
+        self.rules: list[dict[str, Any]] = [entry["rule"] for entry in table]
+        self._parses = [engine_for(rule, language) == language for rule in self.rules]
+        self._semgreps = [_compile(entry["semgreps"]) for entry in table]
+        self._needed = [_compile(entry["needed"]) for entry in table]
+
+    @staticmethod
+    def load(supervisor: Supervisor, core: Path, rules: str, language: str) -> "Router":
+        """The table takes seconds to derive, so it is kept for each rule set and language."""
+        name = digest(rules, language, core.parts[-6], source_digest(Path(__file__).parent))
+        file = Location.of(home() / "routes" / f"{name[:32]}.json")
+        with suppress(InputError, ValueError):
+            return Router(json.loads(file.read_bytes()), language)
+        table = json.dumps(_table(supervisor, core, json.loads(rules), language))
+        with suppress(OSError):  # a read-only home costs time only
+            file.write_bytes(table.encode())
+        return Router(json.loads(table), language)
+
+    def route(self, text: str) -> list[int]:
+        """The numbers of the rules to run on this text."""
+        route = [number for number, needed in enumerate(self._needed) if needed(text)]
+        if not any(self._parses[number] for number in route):
+            # Whether Semgrep reports a parse error depends on whether it has cause to parse.
+            route += [n for n, test in enumerate(self._semgreps) if self._parses[n] and test(text)]
+        return route
+
+
+def _table(
+    supervisor: Supervisor, core: Path, rules: list[dict[str, Any]], language: str
+) -> list[dict[str, Any]]:
+    chosen = [
+        {key: value for key, value in rule.items() if key not in _NOT_FOR_MATCHING}
+        | {"metadata": {}}
+        for rule in rules
+        if engine_for(rule, language) and _covers(rule, f"submission.{EXTENSIONS[language]}")
+    ]
+    parsing = [rule for rule in chosen if engine_for(rule, language) == language]
+    patterns = sorted({pattern for rule in parsing for pattern in prefilters.patterns_of(rule)})
+    shared = {"languages": [language], "message": "", "severity": "INFO"}
+    probes = [{"id": f"probe-{n}", "pattern": text, **shared} for n, text in enumerate(patterns)]
+    of_rule = _ask_semgrep(supervisor, core, chosen)
+    of_probe = _ask_semgrep(supervisor, core, probes)
+    of_pattern = {probe["pattern"]: of_probe[probe["id"]] for probe in probes}
+
+    def entry(rule: dict[str, Any]) -> dict[str, Any]:
+        ours = prefilters.of_rule(rule, of_pattern.__getitem__) if rule in parsing else True
+        semgreps = of_rule[rule["id"]]
+        return {
+            "rule": rule,
+            "semgreps": semgreps,
+            "needed": prefilters.combine("and", [ours, semgreps]),
+        }
+
+    return [entry(rule) for rule in chosen]
+
+
+def _ask_semgrep(
+    supervisor: Supervisor, core: Path, rules: list[dict[str, Any]]
+) -> dict[Any, Condition]:
+    if not rules:
+        return {}
+    with NamedTemporaryFile("w", encoding="utf-8", dir=supervisor.folder, suffix=".json") as file:
+        json.dump({"rules": rules}, file, ensure_ascii=False)
+        file.flush()
+        try:
+            done = supervisor.run([core, "-prefilter_of_rules", file.name], cpu_seconds=600)
+            return {
+                row["rule_id"]: prefilters.from_semgrep(row["filter"])
+                for row in json.loads(done.stdout)
+            }
+        except (AnalysisError, ValueError):
+            raise InputError(f"Semgrep cannot read the rules: {done.stderr[-600:]}") from None
+
+
+def _covers(rule: dict[str, Any], file_name: str) -> bool:
+    def listed(globs: list[str]) -> bool:
+        return any(fnmatchcase(file_name, glob.removeprefix("**/")) for glob in globs)
+
+    paths = rule.get("paths", {})
+    return listed(paths.get("include") or ["*"]) and not listed(paths.get("exclude", []))
+
+
+def _compile(condition: Condition) -> Test:
+    match condition:
+        case str(word):
+            return lambda text: word in text
+        case ["regex", expression]:
+            return _searcher(expression)
+        case [operator, operands]:
+            words = [operand for operand in operands if isinstance(operand, str)]
+            tests = [_compile(operand) for operand in operands if not isinstance(operand, str)]
+            decisive = operator == "or"
+
+            def holds(text: str) -> bool:
+                for word in words:
+                    if (word in text) is decisive:
+                        return decisive
+                for test in tests:
+                    if test(text) is decisive:
+                        return decisive
+                return not decisive
+
+            return holds
+    return lambda _: True
+
+
+@cache
+def _searcher(expression: str) -> Test:
+    """Whether PCRE may find the expression. When in doubt it may: Semgrep has the last word."""
+    try:
+        # A leading `.*` changes nothing about a search but its cost.
+        compiled = regex.compile(_PADDING.sub(r"\1", expression), regex.ASCII | regex.MULTILINE)
+    except regex.error:
+        return lambda _: True
+
+    def search(text: str) -> bool:
+        try:
+            return not text.isascii() or bool(compiled.search(text, timeout=_REGEX_SECONDS))
+        except TimeoutError:
+            return True
+
+    return search

@@ -1,0 +1,68 @@
+"""Everything, besides the code itself, that the facts about a sample depend on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
+from cqbench.digests import digest, source_digest
+from cqbench.paths import PACKAGE
+from cqbench.protocols import Protocol
+from cqbench.toolchain.pins import (
+    PMD_VERSION,
+    Environment,
+    analyzer_environments,
+    python_environment,
+)
+
+if TYPE_CHECKING:
+    from cqbench.engine.worker import Worker
+
+MAX_CODE_BYTES = 1_000_000
+# Typical CPU seconds for a sample, to balance shards and to judge whether Ray is worth starting.
+_SECONDS = {"python": 0.008, "java": 0.007, "c": 0.025}
+_WARM_UP_SECONDS = {"python": 2.0, "java": 3.0, "c": 0.0}
+_STRUCTURAL_SECONDS = 0.0015
+
+
+@dataclass(frozen=True)
+class Analysis:
+    protocol: Protocol
+    structural_only: bool = False
+    semgrep_rules: str = "[]"  # JSON
+    defect_rules: Mapping[str, list[str]] = field(default_factory=dict)  # to switch on, by language
+    pmd_version: str = PMD_VERSION
+
+    def start(self, *, overlap: bool = False) -> "Worker":
+        from cqbench.engine.worker import Worker
+
+        return Worker(self, overlap=overlap)
+
+    def seconds_each(self, language: str) -> float:
+        return _STRUCTURAL_SECONDS if self.structural_only else _SECONDS[language]
+
+    def warm_up_seconds(self, language: str) -> float:
+        return 0 if self.structural_only else _WARM_UP_SECONDS[language]
+
+    def environments(self, languages: Iterable[str]) -> list[Environment]:
+        analyzers = (
+            [] if self.structural_only else analyzer_environments(languages, self.pmd_version)
+        )
+        return [python_environment(self.protocol), *analyzers]
+
+    def fingerprint(self, language: str) -> str:
+        """Facts about code in this language can be reused wherever this is the same."""
+        return digest(
+            language,
+            asdict(self.protocol),
+            self.structural_only,
+            self.semgrep_rules,
+            self.defect_rules.get(language),
+            [environment.versions for environment in self.environments([language])],
+            _own_source(),
+        )[:20]
+
+
+@cache
+def _own_source() -> list[str]:
+    return [source_digest(PACKAGE / folder) for folder in ("analyzers", "engine")]

@@ -1,0 +1,102 @@
+"""The rows still to be run, cut into shards that shrink towards the end so that no core idles."""
+
+import math
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from cqbench.engine.jobs import Job
+
+# Long enough to spread the start of a batch analyzer, short enough to redo after a fault.
+_SHARD_SECONDS = (1.0, 8.0)
+
+
+@dataclass
+class Lane:
+    left: int
+    batches: Iterator[pa.Table]
+    _buffer: list[pa.Table] = field(default_factory=list)
+
+    def cut(self, size: int) -> pa.Table:
+        while sum(map(len, self._buffer)) < size:
+            self._buffer.append(next(self.batches))
+        rows = pa.concat_tables(self._buffer)
+        self._buffer = [rows.slice(size)]
+        self.left -= size
+        return rows.take(pa.array(range(size)))  # a copy: a slice would ship its whole buffer
+
+
+@dataclass
+class Shard:
+    lane: str
+    rows: pa.Table
+    attempts: int = 0
+
+
+class Backlog:
+    def __init__(self, job: Job, lanes: dict[str, Lane], shard_size: int | None) -> None:
+        self._job = job
+        self._lanes = lanes
+        self._shard_size = shard_size
+        self._returned: list[Shard] = []
+        self._running: Counter[str] = Counter()
+        self._lock = threading.Lock()
+        self.lanes = list(lanes)
+        self.total = sum(lane.left for lane in lanes.values())
+
+    @property
+    def seconds(self) -> float:
+        """The expected CPU time of what has not been handed out."""
+        return sum(map(self._seconds, self._lanes))
+
+    @property
+    def useful_workers(self) -> int:
+        """How many workers would each get enough to do to be worth starting."""
+
+        def for_lane(name: str) -> int:
+            if self._shard_size:
+                return math.ceil(self._lanes[name].left / self._shard_size)
+            worth = max(_SHARD_SECONDS[0], self._job.warm_up_seconds(name))
+            return math.ceil(self._seconds(name) / worth)
+
+        return len(self._returned) + sum(map(for_lane, self._lanes))
+
+    def take(self, warm: set[str], workers: int) -> Shard | None:
+        """The next shard for a worker that has run the lanes `warm`, or None if there is none."""
+        with self._lock:
+            shard = self._returned.pop() if self._returned else self._cut(warm, workers)
+            if shard:
+                self._running[shard.lane] += 1
+            return shard
+
+    def release(self, shard: Shard, *, again: bool = False) -> None:
+        with self._lock:
+            self._running[shard.lane] -= 1
+            if again:
+                self._returned.append(shard)
+
+    def _cut(self, warm: set[str], workers: int) -> Shard | None:
+        def appeal(name: str) -> tuple[bool, float]:
+            warm_up = 0 if name in warm else self._job.warm_up_seconds(name)
+            if self._running[name]:
+                return name in warm, self._seconds(name) / (self._running[name] + 1) - warm_up
+            # Lanes that need warming go first: the others can be shared out at the end for free.
+            return name in warm, self._seconds(name) + (math.inf if warm_up else 0)
+
+        open_lanes = [name for name, lane in self._lanes.items() if lane.left]
+        if not open_lanes:
+            return None
+        name = max(open_lanes, key=appeal)
+        lane = self._lanes[name]
+        shortest, longest = _SHARD_SECONDS
+        seconds = min(max(self.seconds / (2 * workers), shortest), longest)
+        size = self._shard_size or math.ceil(seconds / self._job.seconds_each(name))
+        if not self._shard_size and lane.left < size * 1.5:
+            size = lane.left
+        return Shard(name, lane.cut(min(size, lane.left)))
+
+    def _seconds(self, name: str) -> float:
+        return self._lanes[name].left * self._job.seconds_each(name)

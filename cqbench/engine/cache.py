@@ -1,0 +1,42 @@
+"""Finished rows in immutable Parquet files, found again by content.
+
+The same class is the cache that all runs share and the checkpoint of one unfinished run.
+"""
+
+import secrets
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from cqbench.locations import Location
+
+
+class Cache:
+    def __init__(self, folder: Location) -> None:
+        self.folder = folder
+
+    def claim(self, fingerprint: str, wanted: set[str]) -> Iterator[pa.Table]:
+        """Yield the rows that are here, and take their keys out of `wanted`."""
+        for file in (self.folder / fingerprint).files():
+            if wanted and file.name.endswith(".parquet") and (rows := _read(file, wanted)):
+                wanted.difference_update(rows["key"].to_pylist())
+                yield rows
+
+    def keep(self, fingerprint: str, rows: pa.Table) -> None:
+        rows = rows.filter(pc.is_null(rows["failure"]))
+        if len(rows):
+            with (self.folder / fingerprint / f"{secrets.token_hex(12)}.parquet").create() as file:
+                pq.write_table(rows, file, compression="zstd", write_page_checksum=True)
+
+
+def _read(file: Location, wanted: set[str]) -> pa.Table | None:
+    try:
+        with pq.ParquetFile(
+            file.path, filesystem=file.filesystem, page_checksum_verification=True
+        ) as table:
+            hits = [key in wanted for key in table.read(["key"])["key"].to_pylist()]
+            return table.read().filter(hits) if any(hits) else None
+    except (OSError, KeyError, pa.ArrowException):
+        return None  # a damaged file holds nothing, and its rows are simply found again

@@ -1,0 +1,69 @@
+"""Gets a result for every distinct input: from the cache, from a checkpoint, or from a worker."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from cqbench.engine.backlog import Backlog, Lane
+from cqbench.engine.cache import Cache
+from cqbench.engine.jobs import Job, Resources
+from cqbench.engine.pool import drain
+from cqbench.engine.shelf import Shelf
+from cqbench.locations import Location
+from cqbench.paths import home
+from cqbench.terminal import tell
+
+
+@dataclass(frozen=True)
+class Inputs:
+    keys: Mapping[str, set[str]]  # by lane
+    # A lane's rows, in batches. A key may come more than once.
+    read: Callable[[str], Iterator[pa.Table]]
+
+
+def compute(
+    job: Job, inputs: Inputs, resources: Resources, checkpoints: Location, scratch: Path
+) -> Shelf:
+    """The caller deletes `checkpoints` once the results are safe; until then a rerun resumes."""
+    shelf = Shelf(scratch / "shelf")
+    cache, checkpoint = Cache(Location.of(home() / "cache")), Cache(checkpoints)
+    fingerprints = {lane: job.fingerprint(lane) for lane in inputs.keys}
+    uncached: dict[str, list[int]] = defaultdict(list)
+    lanes, cached, resumed = {}, 0, 0
+    for lane, keys in inputs.keys.items():
+        wanted = set(keys)
+        for rows in cache.claim(fingerprints[lane], wanted) if resources.cache else ():
+            shelf.put(rows)
+            cached += len(rows)
+        for rows in checkpoint.claim(fingerprints[lane], wanted):
+            uncached[lane].append(shelf.put(rows))
+            resumed += len(rows)
+        if wanted:
+            lanes[lane] = Lane(len(wanted), _once_each(inputs.read(lane), wanted))
+
+    def keep(lane: str, rows: pa.Table) -> None:
+        checkpoint.keep(fingerprints[lane], rows)
+        uncached[lane].append(shelf.put(rows))
+
+    backlog = Backlog(job, lanes, resources.shard_size)
+    sources = {"to analyze": backlog.total, "cached": cached, "resumed": resumed}
+    counts = ", ".join(f"{count:,} {source}" for source, count in sources.items() if count)
+    tell(f"Distinct inputs: {counts}.")
+    if lanes:
+        drain(job, backlog, resources, keep)
+    for lane, numbers in uncached.items() if resources.cache else ():
+        for rows in shelf.merged(numbers):
+            cache.keep(fingerprints[lane], rows)
+    return shelf
+
+
+def _once_each(batches: Iterator[pa.Table], wanted: set[str]) -> Iterator[pa.Table]:
+    for batch in batches:
+        is_first = []
+        for key in batch["key"].to_pylist():
+            is_first.append(key in wanted)
+            wanted.discard(key)
+        yield batch.filter(pa.array(is_first, pa.bool_()))
