@@ -1,0 +1,3 @@
+from cqbench.cli import main
+
+main()

@@ -1,0 +1,72 @@
+"""The command line: one module a command, each importing its work only when it runs."""
+
+import errno
+import signal
+import sys
+
+import click
+
+from cqbench import __version__
+from cqbench.cli import (
+    compare,
+    demo,
+    doctor,
+    evaluate,
+    report,
+    sql,
+    subset_results,
+    sweep,
+    validate,
+)
+from cqbench.errors import CqbenchError, InputError
+from cqbench.terminal import tell
+
+_COMMANDS = (demo, validate, evaluate, sweep, report, compare, sql, subset_results, doctor)
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="cqbench")
+def cli() -> None:
+    """Score model-written Python, Java and C by the CQBench definition.
+
+    New here? Run `cqbench demo`.
+    """
+
+
+for _module in _COMMANDS:
+    cli.add_command(_module.command)
+
+
+def main() -> None:
+    """Exit status: 0 done, 2 bad input, 130 interrupted, 1 anything else that went wrong."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(cli(prog_name="cqbench", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        tell("Interrupted. Run the same command again to resume.")
+        sys.exit(130)
+    except CqbenchError as error:
+        tell(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except ModuleNotFoundError as error:
+        tell(
+            f"Error: scoring needs `{error.name}`. Install cqbench with its extra: pip install '.[analysis]'"
+        )
+        sys.exit(1)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        tell(
+            f"Error: {error}"
+            + "\nFree some disk space and run the same command again to resume." * full
+        )
+        sys.exit(1)

@@ -1,0 +1,30 @@
+import click
+
+from cqbench.cli import options
+
+
+@click.command("compare")
+@click.option("--submission", metavar="FILE", required=True, help="A results file.")
+@click.option(
+    "--baseline",
+    "baselines",
+    metavar="FILE",
+    required=True,
+    multiple=True,
+    help="A results file to compare it with; may be repeated.",
+)
+@click.option("--output", metavar="FILE", required=True, help="The CSV file to write.")
+@options.overwrite
+def command(submission: str, baselines: tuple[str, ...], output: str, overwrite: bool) -> None:
+    """Compare results task by task, with bootstrap intervals."""
+    from cqbench.locations import Location, output_file
+    from cqbench.reports.console import print_comparison
+    from cqbench.reports.tables import csv_text
+    from cqbench.runs.compare import compare
+    from cqbench.terminal import tell
+
+    file = output_file(output, overwrite=overwrite, inputs=[submission, *baselines])
+    comparison = compare(Location.of(submission), [Location.of(path) for path in baselines])
+    file.write_bytes(csv_text(comparison.column_names, comparison.to_pylist()).encode())
+    print_comparison(comparison.to_pylist())
+    tell(f"Wrote {file}.")

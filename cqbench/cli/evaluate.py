@@ -1,0 +1,45 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from cqbench.cli import options
+
+if TYPE_CHECKING:
+    from cqbench.engine.jobs import Resources
+    from cqbench.inputs.predictions import Columns
+    from cqbench.runs.judging import Method
+
+
+@click.command("evaluate")
+@options.tasks
+@click.option(
+    "--references", metavar="FILE", required=True, help="The benchmark's references.jsonl."
+)
+@options.predictions
+@click.option("--output", metavar="FILE", required=True, help="The results file to write.")
+@options.overwrite
+@options.method
+@options.columns
+@options.resources
+def command(
+    tasks: str,
+    references: str,
+    predictions: str,
+    output: str,
+    overwrite: bool,
+    method: "Method",
+    columns: "Columns",
+    resources: "Resources",
+) -> None:
+    """Score one model's predictions into a results file."""
+    from cqbench.inputs.benchmark import Benchmark
+    from cqbench.locations import Location, output_file
+    from cqbench.reports.console import print_rates
+    from cqbench.runs.evaluate import evaluate
+    from cqbench.terminal import tell
+
+    file = output_file(output, overwrite=overwrite, inputs=[tasks, references, predictions])
+    benchmark = Benchmark(Location.of(tasks), Location.of(references))
+    with evaluate(benchmark, predictions, file, method, columns, resources) as database:
+        print_rates(database)
+    tell(f"Wrote {file}.")

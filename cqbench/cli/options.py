@@ -1,0 +1,167 @@
+"""Options that several commands share, each group turned into one argument."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cqbench.protocols import PROTOCOLS
+from cqbench.toolchain.pins import PMD_VERSION
+
+if TYPE_CHECKING:
+    from cqbench.engine.jobs import Resources
+    from cqbench.inputs.predictions import Columns
+    from cqbench.runs.judging import Method
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def _group(argument: str, build: Callable[..., object], **options: Decorator) -> Decorator:
+    """Add these options, and pass the command `build(**their values)` as `argument`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: object) -> Any:
+            own = {name: given.pop(name) for name in options}
+            return command(**given, **{argument: build(**own)})
+
+        decorated: Command = run
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _method(**values: Any) -> "Method":
+    from cqbench.runs.judging import Method
+
+    return Method(**values)
+
+
+def _resources(no_cache: bool, **values: Any) -> "Resources":
+    from cqbench.engine.jobs import Resources
+
+    return Resources(cache=not no_cache, **values)
+
+
+def _columns(
+    id_column: str,
+    code_column: str | None,
+    reply_column: str | None,
+    sample_column: str = "sample",
+    model_column: str = "model",
+) -> "Columns":
+    from cqbench.inputs.predictions import Columns
+
+    return Columns(id_column, code_column, reply_column, sample_column, model_column)
+
+
+method = _group(
+    "method",
+    _method,
+    protocol=click.option(
+        "--protocol",
+        type=click.Choice(list(PROTOCOLS)),
+        default="corrected",
+        show_default=True,
+        help="`published` gives the paper's numbers, its faults included.",
+    ),
+    rules=click.option(
+        "--rules", metavar="FILE", help="Semgrep rules, in place of the benchmark's."
+    ),
+    mappings=click.option(
+        "--mappings", metavar="FOLDER", help="ODC tables, in place of the benchmark's."
+    ),
+    structural_only=click.option(
+        "--structural-only", is_flag=True, help="Gates and complexity only: run no analyzer."
+    ),
+    pmd_version=click.option(
+        "--pmd-version",
+        metavar="VERSION",
+        default=PMD_VERSION,
+        show_default=True,
+        help="A PMD 7 of conda-forge.",
+    ),
+)
+resources = _group(
+    "resources",
+    _resources,
+    workers=click.option(
+        "--workers",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="At most N workers.  [default: one a core]",
+    ),
+    address=click.option(
+        "--address",
+        metavar="ADDRESS",
+        envvar="RAY_ADDRESS",
+        show_envvar=True,
+        help="A Ray cluster; `local` starts a private Ray even for a small job.",
+    ),
+    no_cache=click.option(
+        "--no-cache", is_flag=True, help="Neither read nor fill the shared cache."
+    ),
+    shard_size=click.option(
+        "--shard-size",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Samples a shard.  [default: by expected cost]",
+    ),
+)
+_ROW_COLUMNS = {
+    "id_column": click.option(
+        "--id-column",
+        metavar="NAME",
+        default="task_id",
+        show_default=True,
+        help="The field with the task's id.",
+    ),
+    "code_column": click.option(
+        "--code-column", metavar="NAME", help="The field with code, scored as given."
+    ),
+    "reply_column": click.option(
+        "--reply-column", metavar="NAME", help="The field with a raw reply, to extract code from."
+    ),
+}
+columns = _group("columns", _columns, **_ROW_COLUMNS)
+sweep_columns = _group(
+    "columns",
+    _columns,
+    **_ROW_COLUMNS,
+    sample_column=click.option(
+        "--sample-column",
+        metavar="NAME",
+        default="sample",
+        show_default=True,
+        help="The field that numbers a task's samples.",
+    ),
+    model_column=click.option(
+        "--model-column",
+        metavar="NAME",
+        default="model",
+        show_default=True,
+        help="The field that names the model.",
+    ),
+)
+
+tasks = click.option("--tasks", metavar="FILE", required=True, help="The benchmark's tasks.jsonl.")
+predictions = click.option(
+    "--predictions",
+    metavar="FILE",
+    required=True,
+    help="One row a task, with `task_id` and `code`.",
+)
+store = click.option(
+    "--store", metavar="FOLDER", required=True, help="The store: a folder or an s3:// URI."
+)
+benchmark = click.option(
+    "--benchmark",
+    metavar="FOLDER",
+    required=True,
+    help="A benchmark's folder, `starter` or `cqbench-v1`.",
+)
+overwrite = click.option("--overwrite", is_flag=True, help="Replace what is already there.")

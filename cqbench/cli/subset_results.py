@@ -1,0 +1,29 @@
+import click
+
+from cqbench.cli import options
+
+
+@click.command("subset-results")
+@options.tasks
+@click.option(
+    "--results", metavar="FILE", required=True, help="A results file that covers those tasks."
+)
+@click.option("--output", metavar="FILE", required=True, help="The results file to write.")
+@options.overwrite
+def command(tasks: str, results: str, output: str, overwrite: bool) -> None:
+    """Cut a results file down to some tasks, in their order."""
+    from cqbench.inputs.faults import Faults
+    from cqbench.inputs.records import rows_for_tasks
+    from cqbench.inputs.tasks import read_tasks
+    from cqbench.locations import Location, output_file
+    from cqbench.terminal import counted, tell
+
+    file = output_file(output, overwrite=overwrite, inputs=[tasks, results])
+    faults = Faults()
+    task_ids = read_tasks(Location.of(tasks), faults)
+    faults.check()
+    lines = rows_for_tasks(Location.of(results), task_ids)
+    with file.create() as stream:
+        for line in lines:
+            stream.write(line)
+    tell(f"Wrote {counted(len(lines), 'row')} to {file}.")

@@ -1,0 +1,39 @@
+from typing import Any
+
+import click
+
+from cqbench.cli import options
+from cqbench.protocols import LANGUAGES
+
+
+@click.command("sweep")
+@click.argument("predictions", nargs=-1)
+@options.benchmark
+@options.store
+@click.option(
+    "--language",
+    "languages",
+    type=click.Choice(LANGUAGES),
+    multiple=True,
+    help="Only this language; may be repeated.",
+)
+@click.option(
+    "--rescore-baselines",
+    is_flag=True,
+    help="Score the baselines' code afresh, so that they are ranked.",
+)
+@options.overwrite
+@options.method
+@options.sweep_columns
+@options.resources
+def command(predictions: tuple[str, ...], **settings: Any) -> None:
+    """Score many models and samples into a store, and print the leaderboard.
+
+    Each of PREDICTIONS is a file, a folder, or NAME=PATH. Models that the store already has are
+    not scored again.
+    """
+    from cqbench.reports.console import print_leaderboard
+    from cqbench.runs.sweep import sweep
+
+    with sweep(predictions, **settings) as store:
+        print_leaderboard(store.database)

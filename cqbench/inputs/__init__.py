@@ -1,0 +1,1 @@
+"""Reads and checks users' files. Nothing here analyzes or writes."""

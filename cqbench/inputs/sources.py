@@ -1,0 +1,89 @@
+"""From the PREDICTIONS arguments to files, each with the name of its model."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from cqbench.errors import InputError
+from cqbench.inputs.records import SUFFIXES
+from cqbench.locations import Location, PathLike
+
+
+@dataclass(frozen=True)
+class Source:
+    file: Location
+    given_name: str | None = None
+    cell: Mapping[str, str] = field(default_factory=dict)  # the key=value folders around the file
+
+    @property
+    def label(self) -> str:
+        """The file, without the folders that only say where it was on one machine."""
+        return "/".join([*(f"{key}={value}" for key, value in self.cell.items()), self.file.name])
+
+    def model(self, column: object = None) -> str:
+        """The model that a row belongs to, given its `model` column."""
+        named = (
+            self.given_name or self.cell.get("model") or (None if column is None else str(column))
+        )
+        others = [f"{key}={value}" for key, value in self.cell.items() if key != "model"]
+        return "/".join([named or self.file.stem, *others])
+
+
+def find_sources(arguments: Iterable[PathLike] | Mapping[str, PathLike]) -> list[Source]:
+    """Each argument is a file, a folder, or NAME=PATH; a mapping gives the names as its keys."""
+    named = arguments.items() if isinstance(arguments, Mapping) else map(_split, arguments)
+    return [source for name, path in named for source in _expand(name, Location.of(path))]
+
+
+def find_sources_of_one(path: PathLike) -> list[Source]:
+    """The files of a file or folder, taken as one model's."""
+    place = Location.of(path)
+    return [Source(source.file, place.stem) for source in _expand(None, place)]
+
+
+def _split(argument: PathLike) -> tuple[str | None, PathLike]:
+    name, equals, path = os.fspath(argument).partition("=")
+    if (
+        not (name and equals)
+        or "://" in name
+        or ("://" not in path and Location.of(argument).exists())
+    ):
+        return None, argument
+    return name, path
+
+
+def _expand(name: str | None, place: Location) -> list[Source]:
+    if not place.is_folder():
+        place.require_file()
+        return [Source(place, name, {} if name else _cell(place))]
+    files = [
+        file
+        for file in place.files()
+        if file.name.endswith(SUFFIXES)
+        and not any(part.startswith((".", "_")) for part in file.relative_to(place).split("/"))
+    ]
+    if not files:
+        raise InputError(f"{place} holds no predictions: no file ends in {', '.join(SUFFIXES)}.")
+    if name is None:
+        return [Source(file, None, _cell(file)) for file in files]
+    # Under a given name, only the folders below the given one tell models apart.
+    return [
+        _named(file, name, _cell(file, PurePosixPath(file.relative_to(place)))) for file in files
+    ]
+
+
+def _named(file: Location, name: str, cell: dict[str, str]) -> Source:
+    return Source(file, "/".join(filter(None, [name, cell.get("model")])), cell)
+
+
+def _cell(file: Location, path: PurePosixPath | None = None) -> dict[str, str]:
+    """The unbroken run of key=value folders just above a file."""
+    pairs = []
+    for folder in reversed((path or PurePosixPath(file.path)).parts[:-1]):
+        key, equals, value = folder.partition("=")
+        if not (key and equals):
+            break
+        pairs.append((key, unquote(value)))
+    return dict(reversed(pairs))

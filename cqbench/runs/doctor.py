@@ -1,0 +1,117 @@
+"""Checks the installation by scoring a faulty sample with each tool that is there."""
+
+import platform
+from importlib import metadata
+
+from cqbench import __version__
+from cqbench.errors import CqbenchError
+from cqbench.inputs.benchmark import OFFICIAL, fetched_release
+from cqbench.paths import home
+from cqbench.protocols import CORRECTED, LANGUAGES, PROTOCOLS
+from cqbench.reports.tables import print_table
+from cqbench.runs.evaluator import Evaluator
+from cqbench.runs.judging import Method
+from cqbench.toolchain.install import UNSUPPORTED, ensure_all, is_installed, is_supported
+from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
+
+_LIBRARIES = ("duckdb", "pyarrow", "ray", "py-rattler", "psutil", "regex")
+_SHOWN = (
+    "python",
+    "pylint",
+    "lizard",
+    "pmd",
+    "openjdk",
+    "clang-tools",
+    "sysroot_linux-64",
+    "semgrep",
+)
+# Each has a defect and a vulnerability by the starter's rules.
+_FAULTY = {
+    "python": "import os\ndef f(name, seen=[]):\n    os.system('ls ' + name)\n    return seen\n",
+    "java": "void f(String name) throws Exception {\n    int spare = 1;\n"
+    '    Runtime.getRuntime().exec("ls " + name);\n}\n',
+    "c": "#include <stdlib.h>\n#include <string.h>\n"
+    "int f(char *to, char *from) {\n    strcpy(to, from);\n    return atoi(to);\n}\n",
+}
+
+
+def examine(*, install: bool) -> bool:
+    """Print the findings. True unless something is broken or cannot be set up by itself."""
+    print(f"cqbench {__version__} on Python {platform.python_version()}; its home is {home()}\n")
+    libraries = {name: _library_version(name) for name in _LIBRARIES}
+    rows = [
+        [name, version or "", "ok" if version else "missing"] for name, version in libraries.items()
+    ]
+    environments = [
+        *map(python_environment, PROTOCOLS.values()),
+        *analyzer_environments(LANGUAGES, PMD_VERSION),
+    ]
+    can_score = is_supported() and all(libraries.values())
+    if install and can_score:
+        ensure_all(environments)
+    for environment in environments:
+        is_python = environment.name.startswith("python")
+        versions = [
+            f"{n} {v}"
+            for n, v in environment.versions.items()
+            if n in _SHOWN and (is_python or n != "python")
+        ]
+        rows.append(
+            [
+                environment.name,
+                ", ".join(versions),
+                "ok" if is_installed(environment) else "not installed",
+            ]
+        )
+    rows.append(
+        [OFFICIAL, "the official benchmark", "ok" if fetched_release().exists() else "not fetched"]
+    )
+    print_table(["part", "version", "state"], rows)
+
+    if not can_score:
+        print(
+            f"\n{UNSUPPORTED}"
+            if not is_supported()
+            else "\nTo score, install the extra: pip install '.[analysis]'"
+        )
+        return False
+    if not all(map(is_installed, environments)):
+        print(
+            "\nTools install themselves on first use. To get them all now: cqbench doctor --install"
+        )
+    print()
+    return all([_works(protocol, language) for protocol in PROTOCOLS for language in LANGUAGES])  # noqa: C419
+
+
+def _library_version(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _works(protocol: str, language: str) -> bool:
+    needed = [
+        python_environment(PROTOCOLS[protocol]),
+        *analyzer_environments([language], PMD_VERSION),
+    ]
+    # Only Python's analyzer differs between the protocols.
+    if not all(map(is_installed, needed)) or (protocol != CORRECTED.name and language != "python"):
+        return True
+    try:
+        with Evaluator("starter", Method(protocol)) as evaluator:
+            task_id = next(task for task in evaluator.task_ids if task.startswith(f"{language}:"))
+            verdict = evaluator.score(task_id, _FAULTY[language])
+        trouble = (
+            None
+            if verdict.defects_total and verdict.vulns_total
+            else verdict.failure or "a planted fault was missed"
+        )
+    except (CqbenchError, OSError) as error:
+        trouble = str(error)
+    remedy = f"\n  To install afresh, delete {', '.join(str(each.prefix) for each in needed)}"
+    print(
+        f"Test of {language} under {protocol}: "
+        + (f"FAILED: {trouble}{remedy}" if trouble else "ok")
+    )
+    return trouble is None

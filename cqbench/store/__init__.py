@@ -1,0 +1,1 @@
+"""Verdicts in Parquet, and the DuckDB views over them."""

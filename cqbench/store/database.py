@@ -1,0 +1,73 @@
+"""A DuckDB connection with Arrow tables and the views of one folder of `queries/`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from graphlib import TopologicalSorter
+from typing import Any, Self
+
+import duckdb
+import pyarrow as pa
+
+from cqbench.paths import QUERIES
+
+_READS = re.compile(r"\b(?:FROM|JOIN)\s+(\w+)")
+# Scoring needs no network, so DuckDB must not go looking for extensions.
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+}
+
+
+@cache
+def view_statements(folder: str) -> str:
+    """SQL that creates a view from each file in the folder, each after those that it reads."""
+    queries = {
+        file.stem: file.read_text("utf-8") for file in sorted((QUERIES / folder).glob("*.sql"))
+    }
+    reads = {
+        name: sorted(set(_READS.findall(query)) & set(queries) - {name})
+        for name, query in queries.items()
+    }
+    return "\n".join(
+        f"CREATE OR REPLACE TEMP VIEW {name} AS\n{queries[name].rstrip()};\n"
+        for name in TopologicalSorter(reads).static_order()
+    )
+
+
+class Database:
+    def __init__(self, tables: Mapping[str, Any], *folders: str) -> None:
+        self.connection = duckdb.connect(config=_SETTINGS)
+        self.connection.execute("SET enable_progress_bar = false")
+        self.register(**tables)
+        for folder in folders:
+            self.connection.execute(view_statements(folder))
+
+    def register(self, **tables: Any) -> None:
+        """Put Arrow tables or datasets under these names, in place of what was there."""
+        for name, table in tables.items():
+            self.connection.register(name, table)
+
+    def override(self, **tables: pa.Table) -> None:
+        """Put Arrow tables in place of views."""
+        for name in tables:
+            self.connection.execute(f"DROP VIEW {name}")
+        self.register(**tables)
+
+    def query(self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> pa.Table:
+        return self.connection.sql(sql, params=parameters).to_arrow_table()
+
+    def rows(
+        self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()
+    ) -> list[dict[str, Any]]:
+        return list(self.query(sql, parameters).to_pylist())
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,90 @@
+"""Opens a store for reading."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import duckdb
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from cqbench.errors import InputError
+from cqbench.locations import Location, PathLike
+from cqbench.store.database import Database
+from cqbench.store.manifest import Manifest, read_manifest
+from cqbench.store.schemas import PER_MODEL, PER_STORE, TABLES
+
+_BATCH_ROWS = 2048
+
+
+class Store:
+    """A store as it was when opened: a later sweep does not change what it shows."""
+
+    def __init__(self, location: Location, manifest: Manifest) -> None:
+        self.location = location
+        self.manifest = manifest
+        self.database = connect(location, table_files(manifest))
+
+    @property
+    def models(self) -> list[str]:
+        return sorted(self.manifest.models)
+
+    def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> pa.Table:
+        """Run DuckDB SQL over the store's views. `?` or `$name` stand for the parameters."""
+        return self.stream(query, parameters).read_all()
+
+    def stream(
+        self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()
+    ) -> pa.RecordBatchReader:
+        """As `sql`, in batches, for a result too large to hold. Read it before the next query."""
+        try:
+            result = self.database.connection.sql(query, params=parameters)
+            if result is None:
+                raise InputError("That gives no rows. End it with a query, such as a SELECT.")
+            return result.to_arrow_reader(_BATCH_ROWS)
+        except duckdb.Error as error:
+            raise InputError(str(error)) from None
+
+    def table(self, name: str) -> pa.Table:
+        """A whole view or table, such as `leaderboard`, `rates`, `gates` or `findings`."""
+        return self.sql("FROM query_table(?)", [name])
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_store(store: PathLike) -> Store:
+    """Open the folder or `s3://` URI that a sweep wrote."""
+    location = Location.of(store)
+    manifest = read_manifest(location)
+    if manifest is None:
+        raise InputError(
+            f"{location} is not a store: it has no manifest.json. `cqbench sweep` makes one."
+        )
+    return Store(location, manifest)
+
+
+def table_files(manifest: Manifest) -> dict[str, list[str]]:
+    """Each table's files, relative to the store."""
+    files = {table: [f"{manifest.folder}/{table}.parquet"] for table in PER_STORE}
+    folders = [entry.folder for _, entry in sorted(manifest.models.items())]
+    return files | {
+        table: [f"{folder}/{table}.parquet" for folder in folders] for table in PER_MODEL
+    }
+
+
+def connect(root: Location, files: Mapping[str, Sequence[str]], **tables: pa.Table) -> Database:
+    """The store's views over these files and tables; any other table is empty."""
+    datasets = {
+        table: ds.dataset(
+            [(root / name).path for name in names], TABLES[table], "parquet", root.filesystem
+        )
+        for table, names in files.items()
+    }
+    empty = {table: schema.empty_table() for table, schema in TABLES.items()}
+    return Database(empty | datasets | tables, "views")

@@ -1,0 +1,160 @@
+"""Adds models to a store. Files are immutable, and the manifest, written last, makes them count."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from cqbench.errors import InputError
+from cqbench.inputs.benchmark import Benchmark
+from cqbench.locations import Location, require_writable
+from cqbench.store.bootstrap import resample_models, resample_pairs
+from cqbench.store.database import view_statements
+from cqbench.store.manifest import (
+    MANIFEST,
+    BenchmarkEntry,
+    Manifest,
+    ModelEntry,
+    Scoring,
+    read_manifest,
+)
+from cqbench.store.schemas import MODELS, PER_MODEL, RESAMPLES
+from cqbench.store.store import connect, table_files
+from cqbench.terminal import tell
+
+_DATA, _UNFINISHED, _VIEWS, _LOCK = "data", "unfinished", "views.sql", ".lock"
+
+
+@dataclass(frozen=True)
+class Addition:
+    entry: ModelEntry
+    folder: Path  # holds one Parquet file for each per-model table
+
+
+def check_store(store: Location, benchmark: Benchmark) -> Manifest | None:
+    """The manifest, if there is one yet. Refuses a folder that this sweep cannot go into."""
+    require_writable(store)
+    if store.exists() and not store.is_folder():
+        raise InputError(f"{store} is a file. Give --store a folder.")
+    manifest = read_manifest(store)
+    if manifest and manifest.benchmark.digest != benchmark.digest:
+        raise InputError(
+            f"{store} holds results for other tasks ({manifest.benchmark.tasks:,} of "
+            f"{', '.join(manifest.benchmark.versions)}). Give each benchmark a --store of its own."
+        )
+    if manifest is None and store.files() and not (store / _LOCK).exists():
+        raise InputError(f"{store} holds other files. Give --store a new or empty folder.")
+    return manifest
+
+
+def checkpoints(store: Location) -> Location:
+    return store / _UNFINISHED
+
+
+@contextmanager
+def writing(store: Location) -> Iterator[None]:
+    """Be the store's only writer. A second one waits."""
+    Path(store.path).mkdir(parents=True, exist_ok=True)
+    lock = FileLock((store / _LOCK).path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        tell(f"Another run is writing to {store}. Waiting for it to finish.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def commit(
+    store: Location, benchmark: Benchmark, ranked: Scoring, additions: Mapping[str, Addition]
+) -> None:
+    """Call while `writing`."""
+    before = read_manifest(store)
+    if before and before.ranked_scoring == ranked and not additions:
+        return
+    if before:
+        _remove_unlisted(store, before)
+    models = dict(before.models) if before else {}
+    for model, addition in additions.items():
+        models[model] = addition.entry.model_copy(update={"folder": _new_folder()})
+        for table in PER_MODEL:
+            (store / f"{models[model].folder}/{table}.parquet").copy_from(
+                addition.folder / f"{table}.parquet"
+            )
+    manifest = Manifest(
+        benchmark=BenchmarkEntry(
+            versions=benchmark.versions, tasks=len(benchmark.tasks), digest=benchmark.digest
+        ),
+        ranked_scoring=ranked,
+        models=models,
+        folder=_new_folder(),
+    )
+    listing = model_table(models, ranked)
+    resamples = _resamples(store, before, manifest, listing, list(additions))
+    for table, rows in {
+        "tasks": benchmark.tasks,
+        "models": listing,
+        "resamples": resamples,
+    }.items():
+        with (store / f"{manifest.folder}/{table}.parquet").create() as file:
+            pq.write_table(rows, file, compression="zstd")
+    (store / _VIEWS).write_bytes(_views_sql(manifest).encode())
+    (store / MANIFEST).write_bytes(manifest.model_dump_json(indent=2).encode() + b"\n")
+
+
+def model_table(models: Mapping[str, ModelEntry], ranked: Scoring) -> pa.Table:
+    rows = [
+        {
+            "model": model,
+            "origin": entry.origin,
+            **entry.scoring.model_dump(),
+            "ranked": entry.scoring == ranked,
+        }
+        for model, entry in sorted(models.items())
+    ]
+    return pa.Table.from_pylist(rows, MODELS)
+
+
+def _new_folder() -> str:
+    """Never a model's name, which could be anything."""
+    return f"{_DATA}/{secrets.token_hex(8)}"
+
+
+def _resamples(
+    store: Location, before: Manifest | None, after: Manifest, models: pa.Table, added: list[str]
+) -> pa.Table:
+    """The earlier resamples that still hold, and new ones for whatever involves an added model."""
+    kept = RESAMPLES.empty_table()
+    if before:
+        file = store / table_files(before)["resamples"][0]
+        kept = pq.read_table(file.path, filesystem=file.filesystem, partitioning=None)
+        names = pa.array(added, pa.string())
+        kept = kept.filter(~(pc.field("model").isin(names) | pc.field("baseline").isin(names)))
+    with connect(store, {"verdicts": table_files(after)["verdicts"]}, models=models) as database:
+        new_pairs = "FROM pairs WHERE list_has_any([model, baseline], ?::VARCHAR[])"
+        database.override(pairs=database.query(new_pairs, [added]))
+        return pa.concat_tables([kept, resample_models(database, added), resample_pairs(database)])
+
+
+def _views_sql(manifest: Manifest) -> str:
+    tables = "".join(
+        f"CREATE OR REPLACE TEMP VIEW {table} AS FROM read_parquet({files!r}, hive_partitioning = false);\n"
+        for table, files in table_files(manifest).items()
+    )
+    return f"-- Open this store with: cd STORE && duckdb -init {_VIEWS}\n\n{tables}\n{view_statements('views')}"
+
+
+def _remove_unlisted(store: Location, manifest: Manifest) -> None:
+    """Superseded files go one commit late, so that a reader of the last manifest can finish."""
+    listed = {manifest.folder, *(entry.folder for entry in manifest.models.values())}
+    folders = {file.parents[0].relative_to(store) for file in (store / _DATA).files()}
+    for folder in folders - listed - {_DATA}:
+        (store / folder).delete()

@@ -1,0 +1,27 @@
+-- One row per vulnerability in a piece of code: a finding of a rule with a CWE, counted once.
+WITH found AS (
+    SELECT
+        key,
+        unnest(vulnerabilities) AS finding,
+        generate_subscripts(vulnerabilities, 1) AS number,
+        counts_by_text
+    FROM facts, scoring
+    WHERE keeps_partial_scans OR len(semgrep_errors) = 0
+),
+
+classes AS (
+    SELECT
+        rule,
+        severity,
+        list_sort(list_distinct([
+            regexp_replace(upper(trim(entry)), '(?s)^(CWE-\d+).*', '\1') FOR entry IN cwe_entries
+        ])) AS cwes
+    FROM security_rules
+)
+
+SELECT key, number, rule, cwes, severity, severity IN ('ERROR', 'CRITICAL') AS high_severity, finding
+FROM found
+JOIN classes ON classes.rule = finding.rule
+QUALIFY number = min(number) OVER (
+    PARTITION BY key, cwes, severity, if(counts_by_text, finding.tag, '')
+)

@@ -1,0 +1,21 @@
+-- One row per model and language, and one for `all` that pools the tasks: means over tasks.
+SELECT
+    model,
+    coalesce(language, 'all') AS language,
+    count(*) AS n,
+    sum(samples)::BIGINT AS samples,
+    sum(failed)::BIGINT AS failed,
+    sum(not_submitted)::BIGINT AS not_submitted,
+    favg(COLUMNS('_rate$|_at_1$')),
+    favg(1 - task_rates.defect_free_rate) AS defect_incidence_all,
+    favg(1 - task_rates.vulnerability_free_rate) AS vulnerability_incidence_all,
+    favg(1 - task_rates.high_severity_free_rate) AS high_severity_incidence_all,
+    -- An empty answer has no findings, so these say more about the code than the three above.
+    fsum(strict_with_defect) / nullif(fsum(task_rates.strict_nontrivial_rate), 0)
+        AS defect_incidence_strict,
+    fsum(strict_with_vulnerability) / nullif(fsum(task_rates.strict_nontrivial_rate), 0)
+        AS vulnerability_incidence_strict,
+    fsum(strict_with_high_severity) / nullif(fsum(task_rates.strict_nontrivial_rate), 0)
+        AS high_severity_incidence_strict
+FROM task_rates
+GROUP BY GROUPING SETS ((model, task_rates.language), (model))

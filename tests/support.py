@@ -1,0 +1,84 @@
+"""Helpers that tests share."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+STARTER = ROOT / "benchmark"
+
+
+def read_rows(path):
+    with Path(path).open("rb") as file:
+        return [json.loads(line) for line in file]
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def command_line(*arguments):
+    return [sys.executable, "-m", "cqbench", *map(str, arguments)]
+
+
+def cqbench(*arguments, status=0, env=None, cwd=None):
+    """Run the real command, and check its exit status."""
+    done = subprocess.run(
+        command_line(*arguments),
+        capture_output=True,
+        text=True,
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        cwd=cwd,
+        check=False,
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def benchmark_flags(folder):
+    return ["--tasks", folder / "tasks.jsonl", "--references", folder / "references.jsonl"]
+
+
+def evaluate(benchmark, predictions, output, *flags, **options):
+    """The rows that `cqbench evaluate` writes."""
+    files = ["--predictions", predictions, "--output", output]
+    cqbench("evaluate", *benchmark_flags(benchmark), *files, *flags, **options)
+    return read_rows(output)
+
+
+def make_benchmark(folder, task_ids, arity=None, version="test"):
+    """Tasks `LANGUAGE:NAME` whose target is `run`, with a small reference."""
+    signature = {"text": "run", "name": "run", "arity": arity}
+    common = {"benchmark_version": version, "stratum": "test", "signature": signature}
+    tasks = [{"task_id": each, "language": each.partition(":")[0], **common} for each in task_ids]
+    sizes = {
+        "human_metrics": {"token_count": 60, "ast_node_count": 80},
+        "human_complexity": {"nloc": 10.0, "halstead_v": 300.0},
+    }
+    write_rows(folder / "tasks.jsonl", tasks)
+    write_rows(folder / "references.jsonl", [{"task_id": each, **sizes} for each in task_ids])
+    return folder
+
+
+def score_codes(folder, codes, *flags, **options):
+    """Evaluate {task id: code} on a benchmark made for it. The rows, by task id."""
+    make_benchmark(folder, codes)
+    rows = [{"task_id": task_id, "code": code} for task_id, code in codes.items()]
+    predictions = write_rows(folder / "predictions.jsonl", rows)
+    results = evaluate(
+        folder, predictions, folder / "results.jsonl", "--overwrite", *flags, **options
+    )
+    return {row["task_id"]: row for row in results}
+
+
+def rule_of(finding):
+    return finding.get("symbol") or finding.get("rule") or finding["check"]
+
+
+def defect_rules(row):
+    return sorted(map(rule_of, row["defect_findings"]))
