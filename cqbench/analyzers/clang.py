@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor, in_batches
+from cqbench.analyzers.tidy_checks import NEEDS_OWN_PROCESS, idle_checks, scored_checks
 from cqbench.protocols import Protocol
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import CLANG
@@ -24,8 +26,6 @@ _DIAGNOSTIC = re.compile(
     re.MULTILINE,
 )
 _LINE_MARKER = re.compile(r'# (\d+) "(.*)"[ \d]*')
-# The valist checkers keep pointers into the first file of a process, and misjudge the others.
-_NEEDS_VALIST = re.compile(r"va_|\bv\w*(?:printf|scanf)")
 # clang-tidy prints nothing until it has read every file, so this last one proves that it did.
 _CANARY = "#error canary\n"
 
@@ -37,13 +37,17 @@ class Clang:
         self._wanted = set(checks)
 
     def tidy(self, codes: Sequence[str]) -> list[dict[str, Findings] | AnalysisError]:
-        alone = [[index] for index, code in enumerate(codes) if _NEEDS_VALIST.search(code)]
-        together = [index for index, code in enumerate(codes) if not _NEEDS_VALIST.search(code)]
-        starts = range(0, len(together), _FILES_PER_PROCESS)
+        groups: dict[object, list[int]] = defaultdict(list)
+        for index, code in enumerate(codes):
+            groups[(index,) if NEEDS_OWN_PROCESS.search(code) else idle_checks([code])].append(
+                index
+            )
         outcomes: dict[int, dict[str, Findings] | AnalysisError] = {}
-        for batch in alone + [together[start : start + _FILES_PER_PROCESS] for start in starts]:
-            found = in_batches(self._tidy, [codes[index] for index in batch])
-            outcomes.update(zip(batch, found, strict=True))
+        for group in groups.values():
+            for start in range(0, len(group), _FILES_PER_PROCESS):
+                batch = group[start : start + _FILES_PER_PROCESS]
+                found = in_batches(self._tidy, [codes[index] for index in batch])
+                outcomes.update(zip(batch, found, strict=True))
         return [
             AnalysisError(f"brackets nest deeper than {_BRACKET_DEPTH}")
             if _nests_too_deep(code)
@@ -56,8 +60,7 @@ class Clang:
         return in_batches(self._preprocess, [code])[0]
 
     def _tidy(self, codes: Sequence[str], cpu_seconds: int) -> list[dict[str, Findings]]:
-        valist = any(map(_NEEDS_VALIST.search, codes))
-        checks = self._checks + ("" if valist else ",-clang-analyzer-valist.*")
+        checks = self._checks + idle_checks(codes)
         with self._files([*codes, _CANARY]) as files:
             options = ["--quiet", "--config={}", f"--checks={checks}"]
             command = [self._bin / "clang-tidy", *options, *files, "--", *self._flags]
@@ -125,32 +128,8 @@ class Clang:
 
     @cached_property
     def _checks(self) -> str:
-        """The wanted checks in few globs, since clang-tidy compiles each anew for every file."""
         command = [self._bin / "clang-tidy", "--config={}", "--checks=*", "--list-checks"]
-        known = self._supervisor.run(command).stdout.split()[2:]
-        # Unscored analyzer checks stay on: some model the C library for the scored ones.
-        on = {name for name in known if name in self._wanted or name.startswith("clang-analyzer-")}
-        return ",".join(["-*", *_globs("", known, on, inherited=False), "clang-diagnostic-*"])
-
-
-def _globs(prefix: str, names: list[str], on: set[str], *, inherited: bool) -> list[str]:
-    """The shortest list of prefix globs that switches exactly `on` among `names`."""
-    if all((name in on) == inherited for name in names):
-        return []
-    if all((name in on) != inherited for name in names):
-        return [f"{'-' * inherited}{prefix}*"]
-    branches: dict[str, list[str]] = {}
-    for name in names:
-        branches.setdefault(name[: len(prefix) + 1], []).append(name)
-
-    def below(state: bool) -> list[str]:
-        exact = [f"{'-' * state}{prefix}"] if prefix in branches and (prefix in on) != state else []
-        longer = (item for item in branches.items() if item[0] != prefix)
-        return exact + [glob for item in longer for glob in _globs(*item, on, inherited=state)]
-
-    if len(branches) == 1:
-        return below(inherited)
-    return min(below(inherited), [f"{'-' * inherited}{prefix}*", *below(not inherited)], key=len)
+        return scored_checks(self._supervisor.run(command).stdout.split()[2:], self._wanted)
 
 
 def _nests_too_deep(code: str) -> bool:

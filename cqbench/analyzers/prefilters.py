@@ -14,7 +14,13 @@ from typing import Any
 Condition = Any
 
 _CONTEXT_SENSITIVE = re.compile(r"(?<!\[)\^|\$|\\[bBAZzGK]|\(\?<?[=!]|\(\?>|[*+?}]\+")
-_ANCHORED = re.compile(r"(\(\?i\))?\^?(.*?)(?:\\b|(?<!\\)\$)?", re.DOTALL)
+_ANCHORED = re.compile(r"(\(\?i[):])?\^?(.*?)(?:\\b|(?<!\\)\$)?", re.DOTALL)
+_TYPED = re.compile(r"(?<![\w>])\((?:[a-z]\w*\.)*([A-Z]\w*) \$[A-Z_0-9]+\)")
+# Semgrep knows these of literals and of a few library methods without being told.
+_INFERRED_TYPES = {
+    *("Boolean", "Byte", "CharSequence", "Character", "Class", "Double", "Float", "Integer"),
+    *("List", "Long", "Map", "Number", "Object", "Short", "String", "Void"),
+}
 
 
 def combine(operator: str, operands: Iterable[Condition]) -> Condition:
@@ -60,7 +66,7 @@ def of_rule(rule: dict[str, Any], of_pattern: Callable[[str], Condition]) -> Con
     def of_formula(formula: Any) -> Condition:
         match formula:
             case {"pattern": str(pattern)} | {"pattern-inside": str(pattern)}:
-                return of_pattern(pattern)
+                return combine("and", [of_pattern(pattern), *_declared_types(pattern)])
             case {"pattern-either": list(choices)}:
                 return combine("or", map(of_formula, choices))
             case {"patterns": list(parts)}:
@@ -71,6 +77,15 @@ def of_rule(rule: dict[str, Any], of_pattern: Callable[[str], Condition]) -> Con
         ends = (rule.get("pattern-sources", []), rule.get("pattern-sinks", []))
         return combine("and", (combine("or", map(of_formula, end)) for end in ends))
     return of_formula(rule)
+
+
+def _declared_types(pattern: str) -> list[str]:
+    """For `(java.sql.Statement $S)` to match, the file has to declare something a `Statement`.
+
+    Semgrep's own filter leaves these out for the sake of its cross-file mode, which is not used.
+    """
+    outside_strings = re.sub(r'"[^"]*"', "", pattern)
+    return [name for name in _TYPED.findall(outside_strings) if name not in _INFERRED_TYPES]
 
 
 def _regex_conditions(parts: list[Any]) -> Iterator[Condition]:

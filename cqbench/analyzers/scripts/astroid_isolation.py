@@ -8,9 +8,11 @@ This relies on the internals of the pinned astroid.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from astroid import MANAGER, bases, context, nodes
+from astroid.brain import brain_numpy_ndarray
 from astroid.builder import AstroidBuilder
 from astroid.inference_tip import clear_inference_tip_cache
 from astroid.manager import AstroidManager
@@ -42,6 +44,8 @@ class Isolation:
     _writes: list[_Write] = field(default_factory=list)
 
     def install(self) -> None:
+        # astroid parses its whole model of an array anew for each mention of `.ndarray`.
+        brain_numpy_ndarray.extract_node = cache(brain_numpy_ndarray.extract_node)
         AstroidManager.ast_from_module_name = self._noting_imports(
             AstroidManager.ast_from_module_name
         )

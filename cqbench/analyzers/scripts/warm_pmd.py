@@ -1,6 +1,7 @@
 """PMD in one JVM, with its rules compiled once, on one file at a time."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,30 @@ _JVM_OPTIONS = (
 # The other suppressors are part of a rule's own definition.
 _MARKERS = {"//NOPMD", "@SuppressWarnings"}
 
+# The costliest rules that can match only where one of these words is written, by their XPath.
+_TRIGGERS_READ_IN = "7.12.0"
+_TRIGGERS = {
+    "AvoidAccessibilityAlteration": ("setAccessible",),
+    "AvoidArrayLoops": ("[",),
+    "AvoidCalendarDateCreation": ("getTime", "getInstance", "Calendar"),
+    "AvoidCallingFinalize": ("finalize",),
+    "AvoidPrintStackTrace": ("print",),
+    "DoNotCallGarbageCollectionExplicitly": ("gc", "runFinalization"),
+    "DoNotTerminateVM": ("exit", "halt"),
+    "MutableStaticState": ("static", "interface"),
+    "ProperLogger": ("Log",),
+    "ReplaceHashtableWithMap": ("Hashtable",),
+    "ReplaceVectorWithList": ("Vector",),
+    "StringBufferInstantiationWithChar": ("StringBu",),
+    "SuspiciousEqualsMethodName": ("equal",),
+    "SystemPrintln": ("print",),
+    "UnnecessaryBooleanAssertion": ("assertTrue", "assertFalse"),
+    "UnnecessaryConversionTemporary": ("toString",),
+    "UseNotifyAllInsteadOfNotify": ("notify",),
+    "UseStandardCharsets": ("forName",),
+    "UseStringBufferLength": ("toString",),
+}
+
 
 def _pmd(name: str) -> Any:
     return jpype.JClass(f"net.sourceforge.pmd.{name}")
@@ -43,8 +68,10 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
     registry = _pmd("lang.LanguageProcessorRegistry").singleton(processor)
     parser = processor.services().getParser()
     quiet = _pmd("util.log.PmdReporter").quiet()
-    rules = _rules(set(settings["rules"]))
-    rules.initializeRules(registry, quiet)
+    triggers = _TRIGGERS if _pmd("PMDVersion").VERSION == _TRIGGERS_READ_IN else {}
+    rule_sets = _rule_sets(set(settings["rules"]), triggers)
+    for rules in rule_sets.values():
+        rules.initializeRules(registry, quiet)
     file_id = _pmd("lang.document.FileId").fromPathLikeString("CQBenchSubmission.java")
     document, task = _pmd("lang.document.TextDocument"), _pmd("lang.ast.Parser$ParserTask")
     semantics = _pmd("lang.ast.SemanticErrorReporter")
@@ -61,7 +88,9 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
         except (*refusals, _pmd("lang.ast.impl.javacc.MalformedSourceException")) as error:
             return {"refusal": well_formed(str(error.getMessage()).splitlines()[0][:200])}
         listener = listener_type()
-        rules.apply(root, listener)
+        for words, rules in rule_sets.items():
+            if not words or "\\u" in text or any(word in text for word in words):
+                rules.apply(root, listener)
         listener.close()
         report = listener.getResult()
         for error in report.getProcessingErrors():
@@ -78,18 +107,20 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
     return check
 
 
-def _rules(wanted: set[str]) -> Any:
+def _rule_sets(wanted: set[str], triggers: dict[str, Any]) -> dict[tuple[str, ...], Any]:
+    """The wanted rules, grouped by their trigger words."""
     loader = _pmd("lang.rule.RuleSetLoader")()
-    chosen = jpype.JClass("java.util.ArrayList")()
+    groups: dict[tuple[str, ...], Any] = defaultdict(jpype.JClass("java.util.ArrayList"))
     for category in _CATEGORIES:
         for rule in loader.loadFromResource(f"category/java/{category}.xml").getRules():
             if rule.getName() in wanted and rule.dysfunctionReason() is None:
-                chosen.add(rule)
-    nothing = jpype.JClass("java.util.List").of()
-    rule_set = _pmd("lang.rule.RuleSet").create(
-        "scored", "scored", "scored", nothing, nothing, chosen
-    )
-    return _pmd("lang.rule.internal.RuleSets")(rule_set)
+                groups[triggers.get(rule.getName(), ())].add(rule)
+    no_files = jpype.JClass("java.util.List").of()
+    create, combined = _pmd("lang.rule.RuleSet").create, _pmd("lang.rule.internal.RuleSets")
+    return {
+        words: combined(create("", "", "", no_files, no_files, rules))
+        for words, rules in groups.items()
+    }
 
 
 def _finding(violation: Any) -> dict[str, Any]:

@@ -1,0 +1,23 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint starter
+
+demo: .venv/installed  ## Score the starter benchmark's predictions and write a report
+	$(BIN)/cqbench demo
+
+test: .venv/installed  ## Run the tests, with the real analyzers
+	$(BIN)/python -m pytest -q
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+starter: .venv/installed  ## Regenerate the starter's references and results
+	$(BIN)/python -m cqbench.runs.starter benchmark
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -e '.[analysis,test,lint]'
+	touch $@
