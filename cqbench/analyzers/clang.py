@@ -19,7 +19,7 @@ from cqbench.toolchain.pins import CLANG
 
 Findings = list[dict[str, Any]]
 
-_FILES_PER_PROCESS = 100
+_FILES_PER_PROCESS = 200
 _BRACKET_DEPTH = 256  # past this, clang stops reading
 _DIAGNOSTIC = re.compile(
     r"^(/.*?)/(\w{12})/submission\.c:(\d+):(\d+): (warning|error): (.*) \[([\w.,#=+ -]+)\]$",

@@ -8,6 +8,9 @@ along the rule's own `and` and `or`. Anything not understood here counts as "may
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
+from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 # True, a substring that must occur, or ("and" | "or" | "regex", operands).
@@ -46,8 +49,45 @@ def from_semgrep(prefilter: Any) -> Condition:
         case ["Idents", words]:
             return combine("and", words)
         case ["Regexp", expression]:
-            return ("regex", expression)
+            return _of_regex(expression)
     return True
+
+
+def anchors(condition: Condition) -> set[str] | None:
+    """Words of which at least one must occur for the condition to hold, if there are such."""
+    match condition:
+        case str(word) if re.fullmatch(r"\w+", word):
+            return {word}
+        case ["or", operands]:
+            each = [anchors(operand) for operand in operands]
+            return None if None in each else set().union(*filter(None, each))
+        case ["and", operands]:
+            # Long words are rare words.
+            return max(
+                filter(None, map(anchors, operands)),
+                key=lambda words: min(map(len, words)),
+                default=None,
+            )
+    return None
+
+
+def _of_regex(expression: str) -> Condition:
+    """The expression, behind the plain text that it spells out: that is far quicker to look for."""
+    literals: list[str] = []
+    # Case folding, and syntax that PCRE and Python read differently, rule this out.
+    if not re.search(r"\(\?[a-zA-OQ-Z^-]|\[:|\[\[|&&|--|\|\||~~|\\[vQ]|\{,", expression):
+        with suppress(re.error, OverflowError):
+            literals = list(_literals(_parser.parse(expression)))
+    return combine("and", [*literals, ("regex", expression)])
+
+
+def _literals(sequence: Any) -> Iterator[str]:
+    for kind, run in groupby(sequence, key=lambda item: str(item[0])):
+        if kind == "LITERAL":
+            yield "".join(chr(code) for _, code in run)
+        elif kind == "SUBPATTERN":
+            for _, (*_, inner) in run:
+                yield from _literals(inner)
 
 
 def patterns_of(rule: dict[str, Any]) -> list[str]:
@@ -101,4 +141,4 @@ def _regex_conditions(parts: list[Any]) -> Iterator[Condition]:
                 bare = "".join(filter(None, _ANCHORED.fullmatch(text).groups()))  # type: ignore[union-attr]
                 quoted = re.search(rf"""(?:\\"|'|/){re.escape(name)}\b""", written)
                 if len(test) == 2 and not quoted and not _CONTEXT_SENSITIVE.search(bare):
-                    yield ("regex", bare)
+                    yield _of_regex(bare)

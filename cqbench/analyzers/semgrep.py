@@ -23,6 +23,7 @@ _PARSE_ERRORS = {
     "Other syntax error",
     "AST builder error",
 }
+_LAZY_COLLECTOR = {"OCAMLRUNPARAM": "s=1M,o=400"}
 _RULES_PER_NAME = 40  # keeps a file name under 255 bytes
 
 
@@ -78,8 +79,10 @@ class Semgrep:
             (folder / "targets.json").write_text(json.dumps(["Targets", targets]))
             inputs = ["-rules", folder / "rules.json", "-targets", folder / "targets.json"]
             # Its own time limit is by the clock; the supervisor's is by CPU time.
-            options = ["-json_nodots", "-j", "1", "-fast", "-timeout", "0"]
-            done = self._supervisor.run([self._core, *inputs, *options], cpu_seconds)
+            options = ["-json_nodots", "-j", "1", "-fast", "-timeout", "0", "-no_gc_tuning"]
+            done = self._supervisor.run(
+                [self._core, *inputs, *options], cpu_seconds, _LAZY_COLLECTOR
+            )
         try:
             output = json.loads(done.stdout)
         except ValueError:

@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -27,6 +28,8 @@ _ENGINES = {"py": "python", "python3": "python", "python2": "python", "none": "r
 _NOT_FOR_MATCHING = {"paths", "fix", "fix-regex"}
 _PADDING = re.compile(r"^(\(\?i\)|\(\?i:)?\^?\.(?:\*|\{0,\d+\})(?![?+])")
 _REGEX_SECONDS = 0.05
+_WORD = re.compile(r"\w+")
+_REMEMBERED_WORDS = 50_000
 
 
 def engine_for(rule: dict[str, Any], language: str) -> str | None:
@@ -43,6 +46,13 @@ class Router:
         self._parses = [engine_for(rule, language) == language for rule in self.rules]
         self._semgreps = [_compile(entry["semgreps"]) for entry in table]
         self._needed = [_compile(entry["needed"]) for entry in table]
+        # Most rules need one of a few words, so a file's words say which rules are worth testing.
+        self._unanchored = [number for number, entry in enumerate(table) if not entry["anchors"]]
+        self._anchored: dict[str, list[int]] = defaultdict(list)
+        for number, entry in enumerate(table):
+            for anchor in entry["anchors"]:
+                self._anchored[anchor].append(number)
+        self._hinted_by = lru_cache(_REMEMBERED_WORDS)(self._rules_anchored_in)
 
     @staticmethod
     def load(supervisor: Supervisor, core: Path, rules: str, language: str) -> "Router":
@@ -58,11 +68,17 @@ class Router:
 
     def route(self, text: str) -> list[int]:
         """The numbers of the rules to run on this text."""
-        route = [number for number, needed in enumerate(self._needed) if needed(text)]
+        hinted = set(self._unanchored).union(*map(self._hinted_by, set(_WORD.findall(text))))
+        route = [number for number in sorted(hinted) if self._needed[number](text)]
         if not any(self._parses[number] for number in route):
             # Whether Semgrep reports a parse error depends on whether it has cause to parse.
             route += [n for n, test in enumerate(self._semgreps) if self._parses[n] and test(text)]
         return route
+
+    def _rules_anchored_in(self, word: str) -> tuple[int, ...]:
+        return tuple(
+            n for anchor in self._anchored if anchor in word for n in self._anchored[anchor]
+        )
 
 
 def _table(
@@ -85,11 +101,9 @@ def _table(
     def entry(rule: dict[str, Any]) -> dict[str, Any]:
         ours = prefilters.of_rule(rule, of_pattern.__getitem__) if rule in parsing else True
         semgreps = of_rule[rule["id"]]
-        return {
-            "rule": rule,
-            "semgreps": semgreps,
-            "needed": prefilters.combine("and", [ours, semgreps]),
-        }
+        needed = prefilters.combine("and", [ours, semgreps])
+        anchors = sorted(prefilters.anchors(needed) or ())
+        return {"rule": rule, "semgreps": semgreps, "needed": needed, "anchors": anchors}
 
     return [entry(rule) for rule in chosen]
 

@@ -10,12 +10,11 @@ import select
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
-
-import psutil
 
 from cqbench.errors import ToolError
 from cqbench.scratch import Scratch
@@ -57,6 +56,7 @@ class Supervisor:
         self, command: Sequence[object], variables: Mapping[str, str], **streams: Any
     ) -> subprocess.Popen[bytes]:
         private = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "LC_ALL": "C.UTF-8"}
+        private["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # fewer page faults and TLB misses
         with self._lock:
             if self._closed:
                 raise ToolError("The analyzers were shut down.")
@@ -161,8 +161,8 @@ class Server:
 
     def _exchange(self, child: subprocess.Popen[bytes], request: object, cpu_seconds: int) -> Any:
         assert child.stdin and child.stdout
-        with suppress(BrokenPipeError, psutil.NoSuchProcess):
-            spent = sum(psutil.Process(child.pid).cpu_times()[:2])
+        with suppress(OSError):  # a child that has died shows below
+            spent = time.clock_gettime(~child.pid << 3 | 2)  # Linux's CPU clock for that process
             _limit(child, resource.RLIMIT_CPU, math.ceil(spent) + cpu_seconds)
             child.stdin.write(json.dumps(request).encode() + b"\n")
             child.stdin.flush()

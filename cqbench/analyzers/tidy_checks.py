@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 # The valist checkers keep pointers into the first file of a process, and misjudge the others.
-NEEDS_OWN_PROCESS = re.compile(r"va_|\bv\w*(?:printf|scanf)")
+NEEDS_OWN_PROCESS = re.compile(r"(?<![a-z])va_|\bv\w*(?:printf|scanf)")
 
 # Checks that are off unless a file has what they look for.
 _ONLY_IF = {

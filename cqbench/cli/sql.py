@@ -41,7 +41,7 @@ def command(query: str | None, store: str, file: str | None, form: str) -> None:
             else Location.of(examples.get(file.removesuffix(".sql"), file))
         )
         query = source.read_text()
-    with open_store(store) as opened:
-        print_rows(opened.stream(query or "SHOW TABLES"), form, sys.stdout)
+    with open_store(store) as opened, opened.stream(query or "SHOW TABLES") as batches:
+        print_rows(batches, form, sys.stdout)
     if not query:
         print(f"\nExamples, for --file: {', '.join(examples)}", file=sys.stderr)

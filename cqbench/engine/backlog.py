@@ -11,7 +11,7 @@ import pyarrow as pa
 from cqbench.engine.jobs import Job
 
 # Long enough to spread the start of a batch analyzer, short enough to redo after a fault.
-_SHARD_SECONDS = (1.0, 8.0)
+_SHARD_SECONDS = (1.0, 12.0)
 
 
 @dataclass

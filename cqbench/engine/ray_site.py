@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -17,6 +18,8 @@ from cqbench.scratch import Scratch
 from cqbench.toolchain.install import ensure
 
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+# Keeps other users of the machine out. Ray remembers it for as long as this process lives.
+_TOKEN = secrets.token_hex(32)
 _OBJECT_STORE_BYTES = 200 << 20
 
 
@@ -105,6 +108,8 @@ def private_cluster(job: Job, lanes: list[str], workers: int) -> Iterator[RaySit
         private = {
             "CQBENCH_HOME": str(home()),
             "HOME": str(folder),
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }

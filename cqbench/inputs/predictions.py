@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from cqbench.errors import InputError
 from cqbench.inputs import batch_results
 from cqbench.inputs.faults import Faults, quoted
 from cqbench.inputs.records import Record, read_records, well_formed
@@ -68,6 +69,7 @@ class PredictionReader:
         # By model. Plain integers, since a sweep can have millions of samples.
         self._counts: dict[str, list[int]] = defaultdict(lambda: [0] * len(targets))
         self._taken: dict[str, set[int]] = defaultdict(set)
+        self._named_after: dict[str, Source] = {}
         self._code_values: Counter[str] = Counter()  # by column, in the file being read
         self._fenced_values: Counter[str] = Counter()
 
@@ -99,7 +101,7 @@ class PredictionReader:
         else:
             task_id, number = self._task_id(record), self._number(record.get(columns.sample))
             answers = [self._answer(record)]
-        model = well_formed(source.model(None if self._one_each else record.get(columns.model)))
+        model = self._model(source, None if self._one_each else record.get(columns.model))
         target = self._targets[task_id]
         for code, reply, finish_reason in answers:
             reply = reply and well_formed(reply)
@@ -111,6 +113,17 @@ class PredictionReader:
             yield Sample(
                 model, task_id, claimed, submitted, well_formed(code), reply, finish_reason
             )
+
+    def _model(self, source: Source, column: object) -> str:
+        model = well_formed(source.model(column))
+        # Two runs' `predictions.jsonl` are two models far more often than two halves of one.
+        by_stem = not (source.given_name or source.cell or column is not None)
+        if by_stem and (first := self._named_after.setdefault(model, source)) is not source:
+            remedy = "Name each with NAME=PATH; files given one name are one model."
+            raise InputError(
+                f"{first.file} and {source.file} would both be {quoted(model)}. {remedy}"
+            )
+        return model
 
     def _task_id(self, record: Record) -> str:
         column = self._columns.task_id

@@ -22,19 +22,30 @@ class Source:
         """The file, without the folders that only say where it was on one machine."""
         return "/".join([*(f"{key}={value}" for key, value in self.cell.items()), self.file.name])
 
+    @property
+    def _fallback_name(self) -> str:
+        """The parts of one cell are one model, whatever the files are called."""
+        return (
+            PurePosixPath(self.file.path).parents[len(self.cell)].name
+            if self.cell
+            else self.file.stem
+        )
+
     def model(self, column: object = None) -> str:
         """The model that a row belongs to, given its `model` column."""
         named = (
             self.given_name or self.cell.get("model") or (None if column is None else str(column))
         )
         others = [f"{key}={value}" for key, value in self.cell.items() if key != "model"]
-        return "/".join([named or self.file.stem, *others])
+        return "/".join([named or self._fallback_name, *others])
 
 
 def find_sources(arguments: Iterable[PathLike] | Mapping[str, PathLike]) -> list[Source]:
     """Each argument is a file, a folder, or NAME=PATH; a mapping gives the names as its keys."""
     named = arguments.items() if isinstance(arguments, Mapping) else map(_split, arguments)
-    return [source for name, path in named for source in _expand(name, Location.of(path))]
+    sources = (source for name, path in named for source in _expand(name, Location.of(path)))
+    # A file that is named twice, itself and by its folder, must not double its samples.
+    return list({(source.given_name, source.file.path): source for source in sources}.values())
 
 
 def find_sources_of_one(path: PathLike) -> list[Source]:
@@ -57,7 +68,7 @@ def _split(argument: PathLike) -> tuple[str | None, PathLike]:
 def _expand(name: str | None, place: Location) -> list[Source]:
     if not place.is_folder():
         place.require_file()
-        return [Source(place, name, {} if name else _cell(place))]
+        return [Source(place, name, {} if name else _cell(place.path))]
     files = [
         file
         for file in place.files()
@@ -66,22 +77,21 @@ def _expand(name: str | None, place: Location) -> list[Source]:
     ]
     if not files:
         raise InputError(f"{place} holds no predictions: no file ends in {', '.join(SUFFIXES)}.")
+    return [_source(file, name, place) for file in files]
+
+
+def _source(file: Location, name: str | None, folder: Location) -> Source:
     if name is None:
-        return [Source(file, None, _cell(file)) for file in files]
+        return Source(file, None, _cell(file.path))
     # Under a given name, only the folders below the given one tell models apart.
-    return [
-        _named(file, name, _cell(file, PurePosixPath(file.relative_to(place)))) for file in files
-    ]
-
-
-def _named(file: Location, name: str, cell: dict[str, str]) -> Source:
+    cell = _cell(file.relative_to(folder))
     return Source(file, "/".join(filter(None, [name, cell.get("model")])), cell)
 
 
-def _cell(file: Location, path: PurePosixPath | None = None) -> dict[str, str]:
+def _cell(path: str) -> dict[str, str]:
     """The unbroken run of key=value folders just above a file."""
     pairs = []
-    for folder in reversed((path or PurePosixPath(file.path)).parts[:-1]):
+    for folder in reversed(PurePosixPath(path).parts[:-1]):
         key, equals, value = folder.partition("=")
         if not (key and equals):
             break

@@ -14,7 +14,7 @@ from cqbench.runs.judging import Method
 from cqbench.toolchain.install import UNSUPPORTED, ensure_all, is_installed, is_supported
 from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
 
-_LIBRARIES = ("duckdb", "pyarrow", "ray", "py-rattler", "psutil", "regex")
+_LIBRARIES = ("duckdb", "pyarrow", "ray", "py-rattler", "regex")
 _SHOWN = (
     "python",
     "pylint",

@@ -1,6 +1,7 @@
 """Opens a store for reading."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Self
 
 import duckdb
@@ -30,19 +31,23 @@ class Store:
 
     def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> pa.Table:
         """Run DuckDB SQL over the store's views. `?` or `$name` stand for the parameters."""
-        return self.stream(query, parameters).read_all()
+        with self.stream(query, parameters) as batches:
+            return batches.read_all()
 
+    @contextmanager
     def stream(
         self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()
-    ) -> pa.RecordBatchReader:
-        """As `sql`, in batches, for a result too large to hold. Read it before the next query."""
+    ) -> Iterator[pa.RecordBatchReader]:
+        """As `sql`, in batches, for a result too large to hold."""
         try:
             result = self.database.connection.sql(query, params=parameters)
             if result is None:
                 raise InputError("That gives no rows. End it with a query, such as a SELECT.")
-            return result.to_arrow_reader(_BATCH_ROWS)
+            batches = result.to_arrow_reader(_BATCH_ROWS)
         except duckdb.Error as error:
             raise InputError(str(error)) from None
+        with batches:
+            yield pa.RecordBatchReader.from_batches(batches.schema, _checked(batches))
 
     def table(self, name: str) -> pa.Table:
         """A whole view or table, such as `leaderboard`, `rates`, `gates` or `findings`."""
@@ -56,6 +61,14 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _checked(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """A query can fail on a late row, and Arrow reports that as an error of its own."""
+    try:
+        yield from batches
+    except (OSError, pa.ArrowException, duckdb.Error) as error:
+        raise InputError(str(error)) from None
 
 
 def open_store(store: PathLike) -> Store:

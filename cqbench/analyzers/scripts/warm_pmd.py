@@ -1,5 +1,6 @@
 """PMD in one JVM, with its rules compiled once, on one file at a time."""
 
+import gc
 import os
 from collections import defaultdict
 from collections.abc import Callable
@@ -16,7 +17,9 @@ _JVM_OPTIONS = (
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
     "-Duser.language=en",
     "-Duser.country=US",
-    "-Xms64m",
+    "-Xms128m",
+    "-Xmn64m",
+    "-XX:+UseTransparentHugePages",
     "-Xmx400m",
     "-Xss8m",
     "-XX:+UseSerialGC",
@@ -77,6 +80,8 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
     semantics = _pmd("lang.ast.SemanticErrorReporter")
     listener_type = _pmd("reporting.Report$ReportBuilderListener")
     refusals = tuple(_pmd(f"lang.ast.{kind}Exception") for kind in ("Parse", "Lex", "Semantic"))
+
+    gc.freeze()  # JPype runs Python's collector after each of the JVM's collections
 
     def check(text: str) -> dict[str, Any]:
         errors = semantics.reportToLogger(quiet)

@@ -27,6 +27,7 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
     site.setquit()
     site.setcopyright()
     site.sethelper()
+    from pylint.checkers import imports
     from pylint.lint import PyLinter
     from pylint.reporters import CollectingReporter
     from pylint.typing import FileItem
@@ -49,6 +50,8 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
             linter.disable(message.msgid)
     if not settings["honors_markers"]:
         linter.process_tokens = lambda _: None  # all that it does is read `# pylint:` comments
+    sorter = imports.IsortDriver(linter.config)
+    imports.IsortDriver = lambda _: sorter  # costly to build, and the same for every module
     checkers = linter.prepare_checkers()
     session = linter._astroid_module_checker()
     check_module = session.__enter__()
@@ -59,6 +62,7 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
 
     def lint(code: str) -> dict[str, Any]:
         nonlocal checked
+        file.unlink()  # rewriting it in place would make ext4 flush it to the disk
         file.write_bytes(code.encode())
         linter.reporter.reset()
         for checker in checkers:
@@ -87,6 +91,8 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
 
 def _require_same_text(file: Path, code: str) -> None:
     """A `coding:` line such as UTF-7 can show pylint other code than the other tools get."""
+    if "coding" not in code:
+        return
     with tokenize.open(file) as stream:
         decoded = file.read_bytes().decode(stream.encoding)
     if _NOT_ASCII.sub("", decoded) != _NOT_ASCII.sub("", code):
