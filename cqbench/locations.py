@@ -81,7 +81,7 @@ class Location:
         if self.is_folder():
             raise InputError(f"{self} is a folder. Name a file in it.")
 
-    def open(self, *, decompress: bool = True) -> BinaryIO:
+    def open(self, *, decompress: bool = True) -> io.BufferedReader:
         self.require_file()
         stream = self.filesystem.open_input_stream(self.path, "detect" if decompress else None)
         return io.BufferedReader(stream, buffer_size=1 << 20)
@@ -98,7 +98,7 @@ class Location:
 
     def sha256(self) -> str:
         with self.open(decompress=False) as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(stream, "sha256").hexdigest()
 
     @contextmanager
     def create(self) -> Iterator[BinaryIO]:

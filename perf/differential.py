@@ -6,7 +6,7 @@ with all their checks; Semgrep's own command runs all the rules on every file.
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,12 @@ from perf import plain_tools, real_functions, workload
 
 Finding = tuple[str, int, int, str]
 
+_PLAIN_TOOLS: dict[str, Callable[[Path], plain_tools.Findings]] = {
+    "python": lambda file: plain_tools.pylint([file]),
+    "java": lambda file: plain_tools.pmd(file, brief=True),
+    "c": plain_tools.clang_tidy,
+}
+
 
 def differences(
     language: str, codes: Sequence[str], rules: Path, mappings: Path
@@ -35,12 +41,7 @@ def differences(
             plain_tools.write_file(Path(folder), str(n), language, code)
             for n, code in enumerate(codes)
         ]
-        tool = {
-            "python": lambda file: plain_tools.pylint([file]),
-            "java": plain_tools.pmd,
-            "c": plain_tools.clang_tidy,
-        }[language]
-        defects = list(pool.map(tool, files))
+        defects = list(pool.map(_PLAIN_TOOLS[language], files))
         vulnerabilities = plain_tools.semgrep(Path(folder), rules, plain_tools.CORES)
 
     scored = set(analysis.defect_rules[language])
@@ -54,7 +55,8 @@ def differences(
         compared += len(expected)
         if found != expected or facts["failure"]:
             lines.append(
-                f"{language} {number}: missed {expected - found}, added {found - expected}, failure {facts['failure']}"
+                f"{language} {number}: missed {expected - found}, added {found - expected}, "
+                f"failure {facts['failure']}"
             )
     return compared, lines
 

@@ -27,7 +27,7 @@ def seconds(*arguments: object) -> float:
 
 @contextmanager
 def workspace() -> Iterator[Path]:
-    """A scratch folder, and meanwhile a CQBENCH_HOME with the installed tools and no cached facts."""
+    """A scratch folder, which is also a CQBENCH_HOME with the tools and no cached facts."""
     real = home()
     with TemporaryDirectory() as name:
         for shared in ("tools", "downloads", "routes"):

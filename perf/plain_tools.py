@@ -22,11 +22,15 @@ Findings = dict[str, list[tuple[str, int, int, str]]]
 
 CORES = len(os.sched_getaffinity(0))
 _CATEGORIES = ("bestpractices", "design", "errorprone", "multithreading", "performance")
+_BRIEF_JVM = " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"  # halves the CPU time of one small file
 _TIDY_LINE = re.compile(
     r"^\S*/submission\.c:(\d+):(\d+): (?:warning|error): (.*) \[(\S+)\]$", re.MULTILINE
 )
 # As `python -m pylint`, but like the product unable to import what came with pip.
-_PYLINT = "import site; site.setquit(); site.setcopyright(); site.sethelper(); import pylint; pylint.run_pylint()"
+_PYLINT = (
+    "import site; site.setquit(); site.setcopyright(); site.sethelper(); import pylint; "
+    "pylint.run_pylint()"
+)
 
 
 def write_file(root: Path, name: str, language: str, code: str) -> Path:
@@ -72,7 +76,7 @@ def pylint(paths: Iterable[Path], jobs: int = 1) -> Findings:
     )
 
 
-def pmd(path: Path, threads: int = 0) -> Findings:
+def pmd(path: Path, threads: int = 0, *, brief: bool = False) -> Findings:
     prefix = ensure(pmd_environment()).prefix
     rules = ",".join(f"category/java/{category}.xml" for category in _CATEGORIES)
     options = [
@@ -85,7 +89,7 @@ def pmd(path: Path, threads: int = 0) -> Findings:
     output = _run(
         [prefix / "libexec/pmd/bin/pmd", "check", *options, f"--dir={path}"],
         PATH=f"{prefix}/lib/jvm/bin:{os.defpath}",
-        PMD_JAVA_OPTS="-Dpmd.error_recovery",
+        PMD_JAVA_OPTS="-Dpmd.error_recovery" + _BRIEF_JVM * brief,
     )
     return _by_folder(
         (file["filename"], v["rule"], v["beginline"], v["begincolumn"], v["description"])

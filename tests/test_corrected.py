@@ -5,9 +5,15 @@ import pytest
 from tests.support import defect_rules, score_codes
 
 C_HEAD = "#include <stdlib.h>\n"
-C_BODY = "    int *none = 0;\n    if (n > 3) {\n        return *none;\n    }\n    return atoi(text) + n;\n"
+C_BODY = (
+    "    int *none = 0;\n    if (n > 3) {\n        return *none;\n    }\n    return atoi(text) + "
+    "n;\n"
+)
 C = "int run(const char *text, int n)\n{\n" + C_BODY + "}\n"
-C_FORMAT = '#include <stdio.h>\nint run(char *text, int n)\n{\n    n += 2;\n    printf("%s", n);\n    return n + text[0];\n}\n'
+C_FORMAT = (
+    '#include <stdio.h>\nint run(char *text, int n)\n{\n    n += 2;\n    printf("%s", n);\n    '
+    "return n + text[0];\n}\n"
+)
 JAVA = "private int spare;\nint run(int n) {\n    int unused = 1;\n    n += 2;\n    return n;\n}\n"
 PYTHON = "def run(items, seen=[]):\n    seen += items\n    seen.sort()\n    return seen\n"
 

@@ -48,7 +48,9 @@ def test_views_and_columns():
         unexplained = [
             name
             for name in columns
-            if re.sub(r"_(sum|mean|lo|hi)$", "", name) not in shared and f"`{name}`" not in text
+            if re.sub(r"_(sum|mean|lo|hi)$", "", name) not in shared
+            and name not in shared
+            and f"`{name}`" not in text
         ]
         assert unexplained == [], view
 

@@ -192,7 +192,8 @@ def test_python_sweep_with_replies_and_an_awkward_name(store, tmp_path):
         {name: write_rows(tmp_path / "r.jsonl", rows)}, benchmark="starter", store=store
     ) as swept:
         own = swept.sql(
-            "FROM gates JOIN samples USING (model, task_id, sample) WHERE model = ? AND task_id = ? ORDER BY sample",
+            "FROM gates JOIN samples USING (model, task_id, sample) WHERE model = ? AND task_id "
+            "= ? ORDER BY sample",
             [name, task_id],
         )
     assert own["status"].to_pylist() == ["nontrivial", "empty", "empty"]

@@ -1,4 +1,4 @@
-"""Semgrep's engine, called directly on a batch, with each file sent only to the rules it can match."""
+"""Semgrep's engine, called directly on a batch, each file going only to rules it can match."""
 
 import json
 from collections.abc import Sequence

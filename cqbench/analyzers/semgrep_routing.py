@@ -15,9 +15,10 @@ import regex
 
 from cqbench.analyzers import prefilters
 from cqbench.analyzers.prefilters import Condition
-from cqbench.analyzers.supervisor import AnalysisError, Supervisor
+from cqbench.analyzers.supervisor import Supervisor
 from cqbench.digests import digest, source_digest
-from cqbench.errors import InputError
+from cqbench.errors import InputError, ToolError
+from cqbench.inputs.faults import Faults
 from cqbench.locations import Location
 from cqbench.paths import home
 from cqbench.protocols import EXTENSIONS
@@ -84,7 +85,7 @@ class Router:
 def _table(
     supervisor: Supervisor, core: Path, rules: list[dict[str, Any]], language: str
 ) -> list[dict[str, Any]]:
-    chosen = [
+    chosen: list[dict[str, Any]] = [
         {key: value for key, value in rule.items() if key not in _NOT_FOR_MATCHING}
         | {"metadata": {}}
         for rule in rules
@@ -116,14 +117,20 @@ def _ask_semgrep(
     with NamedTemporaryFile("w", encoding="utf-8", dir=supervisor.folder, suffix=".json") as file:
         json.dump({"rules": rules}, file, ensure_ascii=False)
         file.flush()
-        try:
-            done = supervisor.run([core, "-prefilter_of_rules", file.name], cpu_seconds=600)
-            return {
-                row["rule_id"]: prefilters.from_semgrep(row["filter"])
-                for row in json.loads(done.stdout)
-            }
-        except (AnalysisError, ValueError):
-            raise InputError(f"Semgrep cannot read the rules: {done.stderr[-600:]}") from None
+        done = supervisor.run([core, "-prefilter_of_rules", file.name], cpu_seconds=600)
+        if done.stdout.startswith("["):
+            rows = json.loads(done.stdout)
+            return {row["rule_id"]: prefilters.from_semgrep(row["filter"]) for row in rows}
+        # Only a scan, here of nothing, says which rule is wrong.
+        targets = supervisor.folder / "no-targets.json"
+        targets.write_text('["Targets", []]')
+        scan = supervisor.run([core, "-json_nodots", "-rules", file.name, "-targets", targets])
+    faults = Faults()
+    for error in json.loads(scan.stdout or '{"errors": []}')["errors"]:
+        place = f"Semgrep rule {error.get('rule_id', '')}"
+        faults.add(place, " ".join(error["message"].split())[:300], "Mend it in the rules file.")
+    faults.check()
+    raise ToolError(f"Semgrep could not load the rules: {done.stderr[-300:]}")
 
 
 def _covers(rule: dict[str, Any], file_name: str) -> bool:

@@ -1,37 +1,19 @@
 """The command line: one module a command, each importing its work only when it runs."""
 
 import errno
+import pkgutil
 import signal
 import sys
+from importlib import import_module
 
 import click
 
 from cqbench import __version__
-from cqbench.cli import (
-    compare,
-    demo,
-    doctor,
-    evaluate,
-    report,
-    sql,
-    subset_results,
-    sweep,
-    validate,
-)
 from cqbench.errors import CqbenchError, InputError
 from cqbench.terminal import tell
 
-_COMMANDS = (demo, validate, evaluate, sweep, report, compare, sql, subset_results, doctor)
 
-
-class _InOrder(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(
-    cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="cqbench")
 def cli() -> None:
     """Score model-written Python, Java and C by the CQBench definition.
@@ -40,8 +22,9 @@ def cli() -> None:
     """
 
 
-for _module in _COMMANDS:
-    cli.add_command(_module.command)
+for _found in pkgutil.iter_modules(__path__):
+    if _command := getattr(import_module(f"{__name__}.{_found.name}"), "command", None):
+        cli.add_command(_command)
 
 
 def main() -> None:
@@ -60,7 +43,8 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InputError) else 1)
     except ModuleNotFoundError as error:
         tell(
-            f"Error: scoring needs `{error.name}`. Install cqbench with its extra: pip install '.[analysis]'"
+            f"Error: scoring needs `{error.name}`. Install cqbench with its extra: pip install "
+            "'.[analysis]'"
         )
         sys.exit(1)
     except OSError as error:

@@ -17,7 +17,7 @@ from cqbench.paths import home
 from cqbench.scratch import Scratch
 from cqbench.toolchain.install import ensure
 
-_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 # Keeps other users of the machine out. Ray remembers it for as long as this process lives.
 _TOKEN = secrets.token_hex(32)
 _OBJECT_STORE_BYTES = 200 << 20
@@ -81,7 +81,7 @@ class RaySite:
         self._lanes = lanes
         self._limit = limit
         # A second thread lets `close` reach an actor that is in the middle of a shard.
-        self._actor_class = ray.remote(num_cpus=1, max_concurrency=2)(Actor)
+        self._actor_class = ray.remote(Actor).options(num_cpus=1, max_concurrency=2)
 
     def capacity(self) -> int:
         import ray

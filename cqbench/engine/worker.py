@@ -44,7 +44,7 @@ class _Sample:
 
     def placed(self, findings: list[Facts]) -> list[Facts]:
         """Add to each finding in wrapped Java its position in the submitted text."""
-        origins = self.sources.get("origins")
+        origins = self.sources.get("origins", [])
         for finding in findings if origins else ():
             finding["submitted"] = position = {}
             for line, column in (("line", "column"), ("end_line", "end_column")):
@@ -61,7 +61,7 @@ class Worker:
         self._beside = ThreadPoolExecutor(1) if overlap else None
         self._supervisor = supervisor = Supervisor()
         self._clang = Clang(supervisor, protocol, analysis.defect_rules.get("c", ()))
-        self._semgrep = {
+        self._semgrep: dict[str, Semgrep] = {
             language: Semgrep(supervisor, protocol, analysis.semgrep_rules, language)
             for language in LANGUAGES
         }

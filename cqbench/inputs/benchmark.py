@@ -39,7 +39,7 @@ class Benchmark:
 
     @staticmethod
     def find(given: PathLike) -> "Benchmark":
-        """From a benchmark's folder, an official checkout, or the name `starter` or `cqbench-v1`."""
+        """From a folder, an official checkout, or the name `starter` or `cqbench-v1`."""
         folder = Location.of(given)
         named = {"starter": STARTER, OFFICIAL: fetched_release()}
         if not folder.exists() and str(given) in named:
@@ -102,7 +102,8 @@ class Benchmark:
             if all((root / name).exists() for name in needed):
                 return root / OFFICIAL_RULES, root / "mappings"
         raise InputError(
-            f"{self.tasks_file} holds {OFFICIAL} tasks, which are scored with the official rules and "
+            f"{self.tasks_file} holds {OFFICIAL} tasks, which are scored with the official rules "
+            "and "
             "mappings, and those are not here. Get them with `cqbench fetch`, or name them with "
             "--rules FILE and --mappings FOLDER."
         )

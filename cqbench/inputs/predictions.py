@@ -163,12 +163,18 @@ class PredictionReader:
         owner, position = "" if self._one_each else model, self._targets[task_id].position
         counts, taken = self._counts[owner], self._taken[owner]
         if self._one_each and counts[position]:
-            remedy = "Keep one row a task. For several samples a task, or several models, use `cqbench sweep`."
+            remedy = (
+                "Keep one row a task. For several samples a task, or several models, use "
+                "`cqbench sweep`."
+            )
             raise _RowError(f"repeated task id {quoted(task_id)}", remedy)
         number = counts[position] if number is None or self._one_each else number
         slot = number * len(counts) + position
         if slot in taken:
-            remedy = "Give each sample of a task its own number, or each model its own name with NAME=PATH."
+            remedy = (
+                "Give each sample of a task its own number, or each model its own name with "
+                "NAME=PATH."
+            )
             raise _RowError(f"sample {number} of {quoted(task_id)} is repeated", remedy)
         taken.add(slot)
         counts[position] += 1

@@ -16,7 +16,8 @@ _RATES = {
     "vulnerability_free_rate": "vuln-free",
 }
 _CUT_OFF = """
-SELECT model, count(*) AS samples FROM gates WHERE finish_reason IN ('length', 'max_tokens') GROUP BY model
+SELECT model, count(*) AS samples FROM gates
+WHERE finish_reason IN ('length', 'max_tokens') GROUP BY model
 """
 
 
@@ -60,7 +61,7 @@ def print_leaderboard(database: Database) -> None:
     if apart := [row for row in pooled if not row["rank"]]:
         print(
             "\n" * bool(ranked)
-            + "Not ranked: scored under another protocol or rule set, on fewer tasks, or without analyzers."
+            + "Not ranked: another protocol or rule set, fewer tasks, or no analyzers."
         )
         print("--rescore-baselines scores the benchmark's baselines afresh and ranks them.\n")
         print_table(

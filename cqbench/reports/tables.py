@@ -55,7 +55,8 @@ def print_rows(batches: pa.RecordBatchReader, form: str, out: TextIO) -> None:
         print_table(names, shown[:_TABLE_ROWS], out)
         if len(shown) > _TABLE_ROWS:
             tell(
-                f"These are the first {_TABLE_ROWS:,} rows. For all of them, add --format csv or json."
+                f"These are the first {_TABLE_ROWS:,} rows. For all of them, add --format csv or "
+                "json."
             )
     elif form == "csv":
         safe = printable if out.isatty() else str

@@ -45,7 +45,10 @@ def compare(submission: Location, baselines: Sequence[Location]) -> pa.Table:
 
 def _require_same_tasks(database: Database, files: dict[str, Location]) -> None:
     faults = Faults()
-    remedy = "Both files must have the same tasks; `cqbench subset-results` cuts a file down to a tasks file."
+    remedy = (
+        "Both files must have the same tasks; `cqbench subset-results` cuts a file down to a "
+        "tasks file."
+    )
     for baseline in list(files)[1:]:
         for row in database.rows(_UNPAIRED, [_SUBMISSION, baseline]):
             other = baseline if row["model"] == _SUBMISSION else _SUBMISSION
@@ -68,14 +71,18 @@ def _tell_about_scoring(database: Database, files: dict[str, Location]) -> None:
     ]
     if unlike:
         tell(
-            f"Comparing across protocols or rule sets: {files[_SUBMISSION]} ({ours['protocol']}) was not "
-            f"scored like {', '.join(unlike)}, so part of each difference may come from the scoring. "
-            "To compare like with like, score the baselines' code afresh: `cqbench evaluate` on each, "
+            f"Comparing across protocols or rule sets: {files[_SUBMISSION]} ({ours['protocol']}) "
+            "was not "
+            f"scored like {', '.join(unlike)}, so part of each difference may come from the "
+            "scoring. "
+            "To compare like with like, score the baselines' code afresh: `cqbench evaluate` on "
+            "each, "
             "or `cqbench sweep --rescore-baselines`."
         )
     for row in database.rows(
         "SELECT model, failed FROM rates WHERE language = 'all' AND failed > 0"
     ):
         tell(
-            f"{files[row['model']]}: the analysis failed on {row['failed']:,} rows, which count as not clean."
+            f"{files[row['model']]}: the analysis failed on {row['failed']:,} rows, which count "
+            "as not clean."
         )

@@ -87,7 +87,10 @@ class Judge:
         self.database = Database(tables, "scoring")
         rules = self.database.query("FROM defect_rules")
         self.database.override(defect_rules=rules)
-        needed = "SELECT language, list(rule ORDER BY rule) FROM defect_rules WHERE needed GROUP BY language"
+        needed = (
+            "SELECT language, list(rule ORDER BY rule) FROM defect_rules WHERE needed GROUP BY "
+            "language"
+        )
         self.analysis = replace(
             analysis, defect_rules=dict(self.database.connection.execute(needed).fetchall())
         )
@@ -95,7 +98,7 @@ class Judge:
     def score(
         self, models: Collection[Staged], resources: Resources, checkpoints: Location, scratch: Path
     ) -> dict[str, Addition]:
-        """Analyze each distinct piece of code once, then write every model's verdicts and findings."""
+        """Analyze each distinct piece of code once, then write every model's tables."""
         if not models:
             return {}
         shelf = compute(self.analysis, inputs_of(models), resources, checkpoints, scratch)

@@ -67,7 +67,8 @@ def _languages(benchmark: Benchmark, wanted: set[str]) -> set[str]:
     present = {target.language for target in benchmark.targets.values()}
     if absent := wanted - present:
         raise InputError(
-            f"The benchmark has no {' or '.join(sorted(absent))} tasks. It has {', '.join(sorted(present))}."
+            f"The benchmark has no {' or '.join(sorted(absent))} tasks. It has "
+            f"{', '.join(sorted(present))}."
         )
     return wanted or present
 
@@ -79,7 +80,8 @@ def _baseline_code(benchmark: Benchmark, own: Collection[str]) -> list[Source]:
     if not code or (missing := [name for name in names if name not in code]):
         wanted = ", ".join(missing) if code else "any baseline"
         raise InputError(
-            f"{benchmark.folder / 'baselines'} has no code for {wanted}. Leave out --rescore-baselines, "
+            f"{benchmark.folder / 'baselines'} has no code for {wanted}. Leave out "
+            "--rescore-baselines, "
             "or use a benchmark that has it, such as the one from `cqbench fetch`."
         )
     return [Source(code[name], name) for name in names]
@@ -117,7 +119,10 @@ def _conflict(entry: ModelEntry, model: Staged, scoring: Scoring) -> str | None:
     if entry.content_digest != model.content_digest:
         return "with other predictions"
     if entry.scoring != scoring:
-        return f"under another protocol or rule set ({entry.scoring.protocol}, {entry.scoring.rule_set})"
+        return (
+            f"under another protocol or rule set ({entry.scoring.protocol}, "
+            f"{entry.scoring.rule_set})"
+        )
     if not (held <= wanted or wanted <= held):
         return f"for {', '.join(entry.languages)}, which a wider --language would keep"
     return None
@@ -130,7 +135,7 @@ def _import_baselines(
     held: Mapping[str, ModelEntry],
     scratch: Path,
 ) -> dict[str, writer.Addition]:
-    additions = {}
+    additions: dict[str, writer.Addition] = {}
     for name, file in benchmark.files_in("results").items():
         entry = held.get(name)
         covered = set(entry.languages) if entry else set()

@@ -55,7 +55,8 @@ def read_manifest(store: Location) -> Manifest | None:
         content = json.loads(file.read_bytes())
         if isinstance(content, dict) and content.get("format_version", 0) > FORMAT_VERSION:
             raise InputError(
-                f"{store} has format version {content['format_version']}, and this cqbench reads up "
+                f"{store} has format version {content['format_version']}, and this cqbench reads "
+                "up "
                 f"to {FORMAT_VERSION}. Upgrade cqbench."
             )
         return Manifest.model_validate(content)

@@ -146,10 +146,14 @@ def _resamples(
 
 def _views_sql(manifest: Manifest) -> str:
     tables = "".join(
-        f"CREATE OR REPLACE TEMP VIEW {table} AS FROM read_parquet({files!r}, hive_partitioning = false);\n"
+        f"CREATE OR REPLACE TEMP VIEW {table} AS FROM read_parquet({files!r}, hive_partitioning = "
+        "false);\n"
         for table, files in table_files(manifest).items()
     )
-    return f"-- Open this store with: cd STORE && duckdb -init {_VIEWS}\n\n{tables}\n{view_statements('views')}"
+    return (
+        "-- Open this store with: cd STORE && duckdb -init "
+        f"{_VIEWS}\n\n{tables}\n{view_statements('views')}"
+    )
 
 
 def _remove_unlisted(store: Location, manifest: Manifest) -> None:

@@ -1,4 +1,4 @@
-"""The text that each analyzer gets. Made here, where a sample that stalls a pattern can be killed."""
+"""The text that each analyzer gets. Made here, where a stalled pattern can be killed."""
 
 import re
 from typing import Any
