@@ -21,10 +21,7 @@ Findings = list[dict[str, Any]]
 
 _FILES_PER_PROCESS = 200
 _BRACKET_DEPTH = 256  # past this, clang stops reading
-_DIAGNOSTIC = re.compile(
-    r"^(/.*?)/(\w{12})/submission\.c:(\d+):(\d+): (warning|error): (.*) \[([\w.,#=+ -]+)\]$",
-    re.MULTILINE,
-)
+_DIAGNOSTIC = r"/(\w+)/submission\.c:(\d+):(\d+): (warning|error): (.*) \[([\w.,#=+ -]+)\]$"
 _LINE_MARKER = re.compile(r'# (\d+) "(.*)"[ \d]*')
 # clang-tidy prints nothing until it has read every file, so this last one proves that it did.
 _CANARY = "#error canary\n"
@@ -69,7 +66,9 @@ class Clang:
         canary = files[-1].parent.name
         if f"{canary}/submission.c:1:" not in done.stdout:
             raise CrashError(f"did not finish: {done.stderr.strip()[-200:]}")
-        for folder, name, line, column, severity, message, rule in _DIAGNOSTIC.findall(done.stdout):
+        folder = str(files[0].parent.parent)
+        diagnostics = re.findall(re.escape(folder) + _DIAGNOSTIC, done.stdout, re.MULTILINE)
+        for name, line, column, severity, message, rule in diagnostics:
             if message.startswith("bracket nesting level exceeded"):
                 raise AnalysisError(message)
             if name in found and not self._wanted.isdisjoint(rule.split(",")):
@@ -121,6 +120,8 @@ class Clang:
         return [
             "--no-default-config",
             "--target=x86_64-unknown-linux-gnu",
+            # Or the driver would search the host for other compilers, anew for every file.
+            *("--sysroot=/dev/null", "--gcc-toolchain=/dev/null", "-nogpulib", "-nogpuinc"),
             "-nostdinc",
             *(f"-isystem{folder}" for folder in [*own, glibc]),
             "-ferror-limit=0",

@@ -13,11 +13,16 @@ from itertools import groupby
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-# True, a substring that must occur, or ("and" | "or" | "regex", operands).
+# True; a substring that must occur; ("folded", a substring in any case); ("regex", an expression);
+# or ("and" | "or", conditions).
 Condition = Any
 
 _CONTEXT_SENSITIVE = re.compile(r"(?<!\[)\^|\$|\\[bBAZzGK]|\(\?<?[=!]|\(\?>|[*+?}]\+")
 _ANCHORED = re.compile(r"(\(\?i[):])?\^?(.*?)(?:\\b|(?<!\\)\$)?", re.DOTALL)
+_IGNORE_CASE = re.compile(r"(?<!\\)\(\?i\)")
+_NAMED_GROUP = re.compile(r"(?<!\\)\(\?P?<\w+>")
+# Flags other than `i`, and syntax that means one thing to PCRE and another to Python.
+_READ_DIFFERENTLY = re.compile(r"\(\?(?!i:)[a-zA-Z^-]|\[:|\[\[|&&|--|\|\||~~|\\[vQ]|\{,")
 _TYPED = re.compile(r"(?<![\w>])\((?:[a-z]\w*\.)*([A-Z]\w*) \$[A-Z_0-9]+\)")
 # Semgrep knows these of literals and of a few library methods without being told.
 _INFERRED_TYPES = {
@@ -73,21 +78,26 @@ def anchors(condition: Condition) -> set[str] | None:
 
 def _of_regex(expression: str) -> Condition:
     """The expression, behind the plain text that it spells out: that is far quicker to look for."""
-    literals: list[str] = []
-    # Case folding, and syntax that PCRE and Python read differently, rule this out.
-    if not re.search(r"\(\?[a-zA-OQ-Z^-]|\[:|\[\[|&&|--|\|\||~~|\\[vQ]|\{,", expression):
+    spelled: Condition = True
+    plain = _NAMED_GROUP.sub("(", _IGNORE_CASE.sub("", expression))
+    if not _READ_DIFFERENTLY.search(plain):
         with suppress(re.error, OverflowError):
-            literals = list(_literals(_parser.parse(expression)))
-    return combine("and", [*literals, ("regex", expression)])
+            spelled = _spelled(_parser.parse(plain), folded="(?i" in expression)
+    return combine("and", [spelled, ("regex", expression)])
 
 
-def _literals(sequence: Any) -> Iterator[str]:
+def _spelled(sequence: Any, *, folded: bool) -> Condition:
+    needed: list[Condition] = []
     for kind, run in groupby(sequence, key=lambda item: str(item[0])):
-        if kind == "LITERAL":
-            yield "".join(chr(code) for _, code in run)
+        arguments = [argument for _, argument in run]
+        if kind == "LITERAL" and (text := "".join(map(chr, arguments))).isascii():
+            needed.append(("folded", text.lower()) if folded else text)
         elif kind == "SUBPATTERN":
-            for _, (*_, inner) in run:
-                yield from _literals(inner)
+            needed += (_spelled(group[-1], folded=folded) for group in arguments)
+        elif kind == "BRANCH":
+            for _, choices in arguments:
+                needed.append(combine("or", (_spelled(each, folded=folded) for each in choices)))
+    return combine("and", needed)
 
 
 def patterns_of(rule: dict[str, Any]) -> list[str]:

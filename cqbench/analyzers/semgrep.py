@@ -1,6 +1,7 @@
 """Semgrep's engine, called directly on a batch, each file going only to rules it can match."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +25,7 @@ _PARSE_ERRORS = {
     "AST builder error",
 }
 _LAZY_COLLECTOR = {"OCAMLRUNPARAM": "s=1M,o=400"}
+_WORTH_TWO_BATCHES = 800
 _RULES_PER_NAME = 40  # keeps a file name under 255 bytes
 
 
@@ -44,7 +46,12 @@ class Semgrep:
         self._file_name = f"submission.{EXTENSIONS[language]}"
 
     def scan(self, texts: Sequence[str]) -> list[Scan | AnalysisError]:
-        return in_batches(self._scan, [(text, self._router.route(text)) for text in texts])
+        routes = [self._router.route(text) for text in texts]
+        scans: dict[int, Scan | AnalysisError] = {}
+        for batch in _by_rarity(routes):
+            found = in_batches(self._scan, [(texts[index], routes[index]) for index in batch])
+            scans.update(zip(batch, found, strict=True))
+        return [scans[index] for index in range(len(texts))]
 
     @cached_property
     def _core(self) -> Path:
@@ -112,6 +119,16 @@ class Semgrep:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(text.encode())
         return str(file.relative_to(self._supervisor.folder))
+
+
+def _by_rarity(routes: list[list[int]]) -> list[list[int]]:
+    """Files that need only common rules, then the rest: a batch costs rules times files."""
+    if len(routes) < _WORTH_TWO_BATCHES:
+        return [list(range(len(routes)))]
+    demand = Counter(number for route in routes for number in route)
+    common = {number for number, _ in demand.most_common(len(demand) // 4)}
+    plain = [common.issuperset(route) for route in routes]
+    return [[index for index, each in enumerate(plain) if each is kind] for kind in (True, False)]
 
 
 def _order(match: dict[str, Any]) -> tuple[int, int, str, str]:

@@ -31,6 +31,7 @@ _PADDING = re.compile(r"^(\(\?i\)|\(\?i:)?\^?\.(?:\*|\{0,\d+\})(?![?+])")
 _REGEX_SECONDS = 0.05
 _WORD = re.compile(r"\w+")
 _REMEMBERED_WORDS = 50_000
+_lowered = lru_cache(1)(str.lower)
 
 
 def engine_for(rule: dict[str, Any], language: str) -> str | None:
@@ -145,6 +146,8 @@ def _compile(condition: Condition) -> Test:
     match condition:
         case str(word):
             return lambda text: word in text
+        case ["folded", word]:
+            return lambda text: not text.isascii() or word in _lowered(text)
         case ["regex", expression]:
             return _searcher(expression)
         case [operator, operands]:
