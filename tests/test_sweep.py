@@ -202,3 +202,9 @@ def test_python_sweep_with_replies_and_an_awkward_name(store, tmp_path):
         "of 62 samples, 60 not submitted (no row, or a failed or empty reply); 3 cut off"
         in sweep(store).stdout
     )
+
+
+def test_a_structural_sweep_takes_no_ranks_away(store):
+    sweep(store, f"shape={CAREFUL}", "--structural-only")
+    unranked = "SELECT DISTINCT model, clean_strict_at_1 FROM leaderboard WHERE rank IS NULL"
+    assert ask(store, unranked) == [("shape", None)]

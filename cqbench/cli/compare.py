@@ -16,7 +16,7 @@ from cqbench.cli import options
 @click.option("--output", metavar="FILE", required=True, help="The CSV file to write.")
 @options.overwrite
 def command(submission: str, baselines: tuple[str, ...], output: str, overwrite: bool) -> None:
-    """Compare results task by task, with bootstrap intervals."""
+    """Compare results files task by task, with intervals."""
     from cqbench.locations import Location, output_file
     from cqbench.reports.console import print_comparison
     from cqbench.reports.tables import csv_text

@@ -11,7 +11,7 @@ from cqbench.cli import options
 @click.option("--output", metavar="FILE", required=True, help="The results file to write.")
 @options.overwrite
 def command(tasks: str, results: str, output: str, overwrite: bool) -> None:
-    """Cut a results file down to some tasks, in their order."""
+    """Cut a results file down to some tasks."""
     from cqbench.inputs.faults import Faults
     from cqbench.inputs.records import rows_for_tasks
     from cqbench.inputs.tasks import read_tasks

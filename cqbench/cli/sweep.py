@@ -27,7 +27,7 @@ from cqbench.protocols import LANGUAGES
 @options.sweep_columns
 @options.resources
 def command(predictions: tuple[str, ...], **settings: Any) -> None:
-    """Score many models and samples into a store, and print the leaderboard.
+    """Score many models into a store, and rank them.
 
     Each of PREDICTIONS is a file, a folder, or NAME=PATH. Models that the store already has are
     not scored again.

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @options.predictions
 @options.columns
 def command(tasks: str, predictions: str, columns: "Columns") -> None:
-    """Check a predictions file against the tasks, without scoring it."""
+    """Check a predictions file without scoring it."""
     from cqbench.inputs.faults import Faults
     from cqbench.inputs.predictions import PredictionReader, Target
     from cqbench.inputs.sources import find_sources_of_one

@@ -58,7 +58,11 @@ def sweep(
             new = _not_held(staged, held, judge.scoring, replaceable, overwrite=overwrite)
             additions = _import_baselines(tasks, chosen, staged, held, scratch / "results")
             additions |= judge.score(new, resources, writer.checkpoints(location), scratch)
-            writer.commit(location, tasks, judge.scoring, additions)
+            # Without analyzers there is nothing to rank by, so the ranks stay as they were.
+            ranked = (
+                manifest.ranked_scoring if manifest and method.structural_only else judge.scoring
+            )
+            writer.commit(location, tasks, ranked, additions)
             writer.checkpoints(location).delete()
     return open_store(store)
 
