@@ -18,6 +18,7 @@ from cqbench.locations import Location, PathLike
 from cqbench.paths import MAPPINGS, STARTER, home
 
 OFFICIAL = "cqbench-v1"
+THRESHOLD = 3  # the findings with which a model's output counts towards selecting its task
 
 
 class BenchmarkManifest(BaseModel, extra="allow"):
@@ -25,6 +26,9 @@ class BenchmarkManifest(BaseModel, extra="allow"):
 
     rules: str | None = None
     mappings: str | None = None
+    made_by: str | None = None  # the cqbench command that wrote the benchmark
+    threshold: int = THRESHOLD
+    sha256: dict[str, str] = {}
 
 
 def fetched_release() -> Path:
@@ -72,6 +76,10 @@ class Benchmark:
     def versions(self) -> list[str]:
         return sorted(self.tasks["benchmark_version"].unique().to_pylist())
 
+    @property
+    def is_official(self) -> bool:
+        return OFFICIAL in self.versions
+
     @cached_property
     def digest(self) -> str:
         return digest(self.tasks.to_pydict())
@@ -91,7 +99,7 @@ class Benchmark:
         if rules and mappings:
             return Location.of(rules), Location.of(mappings)
         own_rules, own_mappings = (
-            self._official_files(rules) if OFFICIAL in self.versions else self._own_files()
+            self._official_files(rules) if self.is_official else self._own_files()
         )
         return Location.of(rules or own_rules), Location.of(mappings or own_mappings)
 
@@ -103,9 +111,8 @@ class Benchmark:
                 return root / OFFICIAL_RULES, root / "mappings"
         raise InputError(
             f"{self.tasks_file} holds {OFFICIAL} tasks, which are scored with the official rules "
-            "and "
-            "mappings, and those are not here. Get them with `cqbench fetch`, or name them with "
-            "--rules FILE and --mappings FOLDER."
+            "and mappings, and those are not here. Get them with `cqbench fetch`, or name them "
+            "with --rules FILE and --mappings FOLDER."
         )
 
     def _own_files(self) -> tuple[Location, Location]:
@@ -120,8 +127,9 @@ class Benchmark:
     def manifest(self) -> BenchmarkManifest:
         file = self.folder / "manifest.json"
         try:
-            return BenchmarkManifest.model_validate(
-                json.loads(file.read_bytes()) if file.exists() else {}
-            )
+            fields = json.loads(file.read_bytes()) if file.exists() else {}
+            # An official checkout may have a manifest of its own kind.
+            foreign = isinstance(fields, dict) and fields and "made_by" not in fields
+            return BenchmarkManifest.model_validate({} if foreign and self.is_official else fields)
         except (ValueError, ValidationError) as error:
             raise InputError(f"{file} is not a benchmark's manifest: {error}") from None

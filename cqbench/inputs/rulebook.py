@@ -122,14 +122,18 @@ def _read_rules(file: Location, faults: Faults) -> list[dict[str, Any]]:
     return rules
 
 
+def mapping_file(folder: Location, language: str) -> Location:
+    for name in (TABLES[language], WORKBOOKS[language]):
+        if (folder / name).exists():
+            return folder / name
+    raise InputError(
+        f"{folder} has neither {TABLES[language]} nor {WORKBOOKS[language]}. Check --mappings."
+    )
+
+
 def _read_mapping(folder: Location, language: str, faults: Faults) -> Iterator[dict[str, str]]:
-    file, columns = folder / TABLES[language], ("rule", "odc_type")
-    if not file.exists():
-        file, columns = folder / WORKBOOKS[language], _WORKBOOK_COLUMNS[language]
-    if not file.exists():
-        raise InputError(
-            f"{folder} has neither {TABLES[language]} nor {WORKBOOKS[language]}. Check --mappings."
-        )
+    file = mapping_file(folder, language)
+    columns = ("rule", "odc_type") if file.name.endswith(".csv") else _WORKBOOK_COLUMNS[language]
     try:
         header, *rows = [[str(cell or "").strip() for cell in row] for row in _cells(file)] or [[]]
     except (ValueError, BadZipFile, KeyError, csv.Error) as error:

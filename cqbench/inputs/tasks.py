@@ -1,7 +1,7 @@
 """A benchmark's tasks and the sizes of their reference solutions."""
 
-from collections.abc import Iterator
-from typing import Annotated, NotRequired, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, NotRequired, TypeVar
 
 import pyarrow as pa
 from pydantic import Field, StrictStr, TypeAdapter
@@ -98,9 +98,12 @@ def read_task_table(tasks_file: Location, references_file: Location) -> pa.Table
         if task_id not in references:
             faults.add(references_file, f"no reference for {quoted(task_id)}", same_ids)
     faults.check()
-    joined = (
-        _joined(n, task, references[task["task_id"]]) for n, task in enumerate(tasks.values())
-    )
+    return task_table((task, references[task_id]) for task_id, task in tasks.items())
+
+
+def task_table(pairs: Iterable[tuple[Any, Any]], start: int = 0) -> pa.Table:
+    """From at least one task with its reference. Positions count from `start`."""
+    joined = (_joined(position, *pair) for position, pair in enumerate(pairs, start))
     return pa.table(dict(zip(TASKS.names, zip(*joined, strict=True), strict=True)), TASKS)
 
 

@@ -1,0 +1,1 @@
+"""Gets, checks, builds and samples benchmarks, and writes their prompts."""

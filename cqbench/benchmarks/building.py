@@ -1,0 +1,116 @@
+"""Source tuples to a benchmark: stage them, analyze them, then select batch by batch."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from cqbench.benchmarks.folder import finish, new_benchmark
+from cqbench.benchmarks.selecting import Selection, Selector
+from cqbench.benchmarks.task_files import TaskFiles
+from cqbench.benchmarks.tuple_analysis import TupleAnalysis
+from cqbench.benchmarks.tuples import SourceTuple
+from cqbench.digests import code_key, digest
+from cqbench.engine.driver import Inputs, compute
+from cqbench.engine.jobs import Resources
+from cqbench.errors import InputError
+from cqbench.inputs.benchmark import OFFICIAL, Benchmark
+from cqbench.inputs.records import Record
+from cqbench.locations import Location, PathLike
+from cqbench.paths import STARTER, home
+from cqbench.runs.judging import Judge, Method
+from cqbench.scratch import Scratch
+from cqbench.terminal import progress
+
+TUPLES_AT_ONCE = 2000
+_STAGED = pa.schema(
+    {
+        **dict.fromkeys(("key", "task_id", "language", "source_id", "docstring"), pa.string()),
+        **dict.fromkeys(("authors", "codes"), pa.list_(pa.string())),
+    }
+)
+
+
+def build(
+    tuples: Iterable[SourceTuple],
+    output: PathLike,
+    selection: Selection,
+    method: Method,
+    resources: Resources,
+    *,
+    inputs: list[Location],
+    origin: Record,
+    overwrite: bool = False,
+) -> Record:
+    """Return the manifest's fields. `origin` joins them once all the tuples have been read."""
+    if selection.version == OFFICIAL:
+        raise InputError(f"{OFFICIAL} is the official benchmark's name. Choose another --name.")
+    defaults = Benchmark.find(STARTER)
+    rules, mappings = defaults.rulebook_files(method.rules, method.mappings)
+    checkpoints = Location.of(home() / "unfinished" / digest(Location.of(output).path)[:20])
+    with new_benchmark(output, overwrite=overwrite, inputs=inputs) as folder, Scratch() as scratch:
+        judge = Judge(defaults, method)
+        staged = _StagedTuples(tuples, scratch / "tuples.parquet")
+        job = TupleAnalysis(judge.analysis, staged.codes / staged.count)
+        shelf = compute(job, Inputs(staged.keys, staged.lane), resources, checkpoints, scratch)
+        selector = Selector(judge, selection)
+        with (
+            closing(TaskFiles(folder, scratch / "results", judge)) as files,
+            progress("Selecting", staged.count) as show,
+        ):
+            for batch in staged.batches():
+                files.add(selector.select(batch, shelf.get(set(batch["key"].to_pylist()))))
+                show(files.seen)
+            counts = files.complete()
+        fields = {
+            "benchmark_version": selection.version,
+            "made_by": "cqbench build",
+            "protocol": judge.scoring.protocol,
+            "keep_all": selection.keep_all,
+            "threshold": selection.threshold,
+            **counts,
+            **origin,
+        }
+        finish(folder, rules, mappings, fields)
+    checkpoints.delete()
+    return fields
+
+
+class _StagedTuples:
+    """All tuples on the scratch disk, so that every fault is known before the analysis starts."""
+
+    def __init__(self, tuples: Iterable[SourceTuple], file: Path) -> None:
+        self._file = file
+        self.keys: dict[str, set[str]] = defaultdict(set)
+        self.count = self.codes = 0
+        rows = map(self._row, tuples)
+        with pq.ParquetWriter(file, _STAGED, compression="zstd") as writer:
+            while batch := list(islice(rows, TUPLES_AT_ONCE)):
+                writer.write_table(pa.Table.from_pylist(batch, _STAGED))
+        if not self.count:
+            raise InputError(
+                "The source has no tuples and no documented functions. Check the path."
+            )
+
+    def batches(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        with pq.ParquetFile(self._file, pre_buffer=False) as file:
+            for group in range(file.num_row_groups):
+                yield file.read_row_group(group, columns)
+
+    def lane(self, language: str) -> Iterator[pa.Table]:
+        for batch in self.batches(["language", "key", "codes"]):
+            yield batch.filter(pc.equal(batch["language"], language)).drop_columns("language")
+
+    def _row(self, source: SourceTuple) -> Record:
+        codes = list(source.codes.values())
+        key = code_key(source.language, digest(codes))
+        self.keys[source.language].add(key)
+        self.count += 1
+        self.codes += len(codes)
+        named = {"key": key, "task_id": source.task_id, "authors": list(source.codes)}
+        return source._asdict() | named | {"codes": codes}

@@ -1,0 +1,109 @@
+"""Scores the baselines' code afresh under both protocols, to see who disagrees and why."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from cqbench.benchmarks.checks import REFERENCE_AUTHORS, Check, Seen, run_check
+from cqbench.benchmarks.release import BASELINE_OF
+from cqbench.benchmarks.subset import copy_tasks, sample_ids
+from cqbench.digests import digest
+from cqbench.engine.jobs import Resources
+from cqbench.errors import InputError
+from cqbench.inputs.benchmark import Benchmark
+from cqbench.inputs.faults import Faults
+from cqbench.inputs.predictions import Columns
+from cqbench.inputs.records import Record, read_records
+from cqbench.inputs.sources import Source
+from cqbench.locations import Location
+from cqbench.paths import home
+from cqbench.protocols import LANGUAGES, PROTOCOLS
+from cqbench.runs.importing import import_results
+from cqbench.runs.judging import Judge, Method
+from cqbench.runs.staging import stage
+from cqbench.scratch import Scratch
+from cqbench.store.database import Database
+from cqbench.store.schemas import PER_MODEL
+from cqbench.terminal import counted, tell
+
+_STATED = pa.schema({"model": pa.string(), "task_id": pa.string(), "findings": pa.int64()})
+_FAILING_REFERENCES = """
+SELECT task_id || ' is ' || status || ' under ' || protocol AS problem FROM rescored
+WHERE model IN $authors AND submitted AND NOT strict_nontrivial ORDER BY position, protocol
+"""
+
+
+def rescore(
+    benchmark: Benchmark, method: Method, resources: Resources, size: int | None, seed: int
+) -> tuple[Check, list[Record]]:
+    """Whether the references pass their gates today, and the rows of `causes`."""
+    if not _baselines(benchmark):
+        raise InputError(
+            f"{benchmark.folder / 'baselines'} has no code to score. Leave out --rescore, or use "
+            "a benchmark that has it, such as the one from `cqbench fetch`."
+        )
+    rules, mappings = benchmark.rulebook_files(method.rules, method.mappings)
+    method = replace(method, rules=_address(rules), mappings=_address(mappings))
+    checkpoints = Location.of(home() / "unfinished" / digest("audit", benchmark.digest)[:20])
+    with Scratch() as scratch:
+        if size and size < len(benchmark.tasks):
+            copy_tasks(benchmark, sample_ids(benchmark.tasks, size, seed), scratch / "sample")
+            benchmark = Benchmark.find(scratch / "sample")
+        baselines, scored = _baselines(benchmark), []
+        for protocol in PROTOCOLS:
+            tell(f"Scoring {counted(len(baselines), 'baseline')} under {protocol}.")
+            staged = stage(baselines, benchmark, LANGUAGES, Columns(), scratch / protocol)
+            judge = Judge(benchmark, replace(method, protocol=protocol))
+            judge.score(staged.values(), resources, checkpoints, scratch / protocol)
+            scored += [model.folder for model in staged.values()]
+        stored = [
+            import_results(file, model, scratch / "stored" / str(n), benchmark.targets).folder
+            for n, (model, file) in enumerate(benchmark.files_in("results").items())
+        ]
+        tables = {
+            "rescored": _dataset(scored, "verdicts"),
+            "stored": _dataset(stored, "verdicts"),
+            "samples": _dataset([model.folder for model in staged.values()], "samples"),
+            "stated": _stated_counts(benchmark),
+        }
+        with Database(tables, "audit") as database:
+            failing = database.query(_FAILING_REFERENCES, {"authors": list(REFERENCE_AUTHORS)})
+            causes = database.rows("FROM causes")
+    checkpoints.delete()
+    has_references = any(author in staged for author in REFERENCE_AUTHORS)
+    scope = f"{counted(len(benchmark.tasks), 'reference')}, scored afresh" * has_references
+    seen = Seen(scope, failing["problem"].to_pylist())
+    remedy = "Under that protocol, even the human's answer to these tasks is not clean."
+    return run_check("references", lambda: seen, "warning", remedy), causes
+
+
+def _baselines(benchmark: Benchmark) -> list[Source]:
+    """Without those that are only a part of another."""
+    files = benchmark.files_in("baselines")
+    return [
+        Source(file, name) for name, file in files.items() if BASELINE_OF.get(name) not in files
+    ]
+
+
+def _address(file: Location) -> str:
+    return file.path if file.is_local else str(file)
+
+
+def _dataset(folders: list[Path], table: str) -> ds.Dataset | pa.Table:
+    files = [str(folder / f"{table}.parquet") for folder in folders]
+    return ds.dataset(files) if files else PER_MODEL[table].empty_table()
+
+
+def _stated_counts(benchmark: Benchmark) -> pa.Table:
+    rows = []
+    for _, task in read_records(benchmark.tasks_file, Faults()):
+        match task.get("difficulty"):
+            case {"model_issue_counts": dict(counts)}:
+                rows += [
+                    {"model": BASELINE_OF.get(m, m), "task_id": task["task_id"], "findings": count}
+                    for m, count in counts.items()
+                    if isinstance(count, int)
+                ]
+    return pa.Table.from_pylist(rows, _STATED)

@@ -1,0 +1,81 @@
+"""The job that `build` gives the workers: a tuple's signature, and the facts about its code.
+
+The unit is a tuple and not a piece of code, so the driver has a quarter of the keys to hold.
+"""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+
+import pyarrow as pa
+
+from cqbench.analyzers.supervisor import AnalysisError, Server, Supervisor
+from cqbench.digests import code_key, digest, source_digest
+from cqbench.engine.analysis import Analysis
+from cqbench.engine.facts import FACTS
+from cqbench.paths import PACKAGE
+from cqbench.protocols import CORRECTED
+from cqbench.toolchain.install import ensure
+from cqbench.toolchain.pins import Environment, python_environment
+
+_TUPLE_FACTS = pa.schema(
+    {
+        "key": pa.string(),
+        "signature": pa.struct({"text": pa.string(), "name": pa.string(), "arity": pa.int32()}),
+        "facts": pa.list_(pa.struct(list(FACTS))),
+        "failure": pa.string(),
+    }
+)
+
+
+def function_reader(supervisor: Supervisor) -> Server:
+    environment = ensure(python_environment(CORRECTED))
+    return Server(supervisor, environment, "structure", "functions", asdict(CORRECTED))
+
+
+@dataclass(frozen=True)
+class TupleAnalysis:
+    analysis: Analysis
+    codes_each: float
+
+    def start(self, *, overlap: bool = False) -> "TupleWorker":
+        return TupleWorker(self.analysis, overlap)
+
+    def environments(self, languages: Iterable[str]) -> list[Environment]:
+        return self.analysis.environments(languages)
+
+    def fingerprint(self, language: str) -> str:
+        own_source = source_digest(PACKAGE / "benchmarks")
+        return digest(self.analysis.fingerprint(language), own_source)[:20]
+
+    def seconds_each(self, language: str) -> float:
+        return self.codes_each * self.analysis.seconds_each(language)
+
+    def warm_up_seconds(self, language: str) -> float:
+        return self.analysis.warm_up_seconds(language)
+
+
+class TupleWorker:
+    def __init__(self, analysis: Analysis, overlap: bool) -> None:
+        self._worker = analysis.start(overlap=overlap)
+        self._supervisor = Supervisor()
+        self._reader = function_reader(self._supervisor)
+
+    def run(self, language: str, shard: pa.Table) -> pa.Table:
+        """`shard` has the columns `key` and `codes`, the reference first."""
+        tuples = shard.to_pylist()
+        codes = {code_key(language, code): code for row in tuples for code in row["codes"]}
+        found = self._worker.run(language, pa.table({"key": [*codes], "code": [*codes.values()]}))
+        facts = {row["key"]: row for row in found.to_pylist()}
+        for row in tuples:
+            reply = self._reader.ask({"language": language, "reference": row["codes"][0]})
+            row["facts"] = [facts[code_key(language, code)] for code in row["codes"]]
+            if isinstance(reply, AnalysisError):
+                row["failure"] = str(reply)
+            else:
+                row["signature"] = reply or None
+                row["failure"] = next(filter(None, (f["failure"] for f in row["facts"])), None)
+        return pa.Table.from_pylist(tuples, _TUPLE_FACTS)
+
+    def close(self) -> None:
+        self._worker.close()
+        self._supervisor.close()

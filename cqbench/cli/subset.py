@@ -1,0 +1,21 @@
+import click
+
+from cqbench.cli import benchmark_options, options
+
+
+@click.command("subset")
+@options.benchmark
+@click.option(
+    "--size", type=click.IntRange(min=1), metavar="N", required=True, help="How many tasks."
+)
+@benchmark_options.seed
+@benchmark_options.output
+@options.overwrite
+def command(benchmark: str, size: int, seed: int, output: str, overwrite: bool) -> None:
+    """Sample a benchmark, in proportion by language and stratum."""
+    from cqbench.benchmarks.subset import subset
+    from cqbench.inputs.benchmark import Benchmark
+    from cqbench.terminal import counted, tell
+
+    subset(Benchmark.find(benchmark), output, size, seed, overwrite=overwrite)
+    tell(f"Wrote {counted(size, 'task')}. Use the sample with --benchmark {output}.")
