@@ -33,6 +33,12 @@ class Batch:
     temperature: float | None = None
     system: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.runner == "anthropic" and self.temperature is not None:
+            raise InputError(
+                "Anthropic's request type has no temperature. Leave out --temperature."
+            )
+
     def request(self, custom_id: str, prompt: str) -> Record:
         messages = [{"role": "user", "content": prompt}]
         # OpenAI's reasoning models refuse the older name.

@@ -41,7 +41,9 @@ class TupleAnalysis:
         return TupleWorker(self.analysis, overlap)
 
     def environments(self, languages: Iterable[str]) -> list[Environment]:
-        return self.analysis.environments(languages)
+        needed = self.analysis.environments(languages)
+        reader = python_environment(CORRECTED)
+        return needed if reader in needed else [*needed, reader]
 
     def fingerprint(self, language: str) -> str:
         own_source = source_digest(PACKAGE / "benchmarks")

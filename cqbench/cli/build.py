@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cqbench.cli import benchmark_options, options
-from cqbench.protocols import LANGUAGES
+from cqbench.protocols import LANGUAGES, PROTOCOLS
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
@@ -29,6 +29,13 @@ if TYPE_CHECKING:
     help="Of tuples that name none; with --from-source, the only one to read.",
 )
 @click.option("--name", metavar="NAME", help="The `benchmark_version`.  [default: the folder's]")
+@click.option(
+    "--protocol",
+    type=click.Choice(list(PROTOCOLS)),
+    default="corrected",
+    show_default=True,
+    help="How references are measured and outputs judged.",
+)
 @benchmark_options.rules
 @benchmark_options.mappings
 @options.overwrite
@@ -41,6 +48,7 @@ def command(
     threshold: int | None,
     language: str | None,
     name: str | None,
+    protocol: str,
     rules: str | None,
     mappings: str | None,
     overwrite: bool,
@@ -72,7 +80,7 @@ def command(
         tuples = read_tuples(inputs, language)
     version = name or Path(output).resolve().name
     selection = Selection(version, threshold or THRESHOLD, keep_all or bool(from_source))
-    method = Method(rules=rules, mappings=mappings)
+    method = Method(protocol, rules, mappings)
     manifest = build(
         tuples,
         output,
