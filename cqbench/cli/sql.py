@@ -1,8 +1,10 @@
+import re
 import sys
 
 import click
 
 from cqbench.cli import options
+from cqbench.errors import InputError
 
 
 @click.command("sql")
@@ -17,12 +19,20 @@ from cqbench.cli import options
     show_default=True,
     help="How to print the rows.",
 )
-def command(query: str | None, store: str, file: str | None, form: str) -> None:
+@click.option(
+    "--set",
+    "settings",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="The text that getvariable('NAME') gives; may be repeated.",
+)
+def command(
+    query: str | None, store: str, file: str | None, form: str, settings: tuple[str, ...]
+) -> None:
     """Ask a store a question in SQL.
 
     QUERY is DuckDB SQL, or the path of a .sql file. Without one, list the views and the examples.
     """
-    from cqbench.errors import InputError
     from cqbench.locations import Location
     from cqbench.paths import QUERIES
     from cqbench.reports.tables import print_rows
@@ -40,8 +50,29 @@ def command(query: str | None, store: str, file: str | None, form: str) -> None:
             if source.exists()
             else Location.of(examples.get(file.removesuffix(".sql"), file))
         )
+        if not source.exists():
+            raise InputError(f"{file}: no such file or example. Examples: {', '.join(examples)}.")
         query = source.read_text()
-    with open_store(store) as opened, opened.stream(query or "SHOW TABLES") as batches:
-        print_rows(batches, form, sys.stdout)
+    variables = dict(_variable(setting, query or "") for setting in settings)
+    with open_store(store) as opened:
+        for name, value in variables.items():
+            opened.database.connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+        with opened.stream(query or "SHOW TABLES") as batches:
+            print_rows(batches, form, sys.stdout)
     if not query:
         print(f"\nExamples, for --file: {', '.join(examples)}", file=sys.stderr)
+
+
+def _variable(setting: str, query: str) -> tuple[str, str]:
+    """A name that the query does not read is refused: its default would answer another question."""
+    from cqbench.inputs.records import well_formed
+
+    name, equals, value = setting.partition("=")
+    if not (name and equals):
+        raise InputError(f"--set {setting} is not NAME=VALUE. Write it like --set model=careful.")
+    read = sorted(set(re.findall(r"getvariable\s*\(\s*'(\w+)'", query.lower())))
+    if name.lower() not in read:
+        raise InputError(
+            f"The query has no getvariable('{name}'). It reads {', '.join(read) or 'no variable'}."
+        )
+    return name.lower(), well_formed(value)
