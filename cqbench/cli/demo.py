@@ -34,8 +34,8 @@ def command(output_dir: str, resources: "Resources") -> None:
         STARTER / "baselines", benchmark=STARTER, store=store, overwrite=True, resources=resources
     ) as scored:
         print_leaderboard(scored.database)
-        write_store_report(scored, folder / "report")
+        page = write_store_report(scored, folder / "report")
     tell(
-        f"\nOpen {folder}/report/report.html, or ask the store:\n"
+        f"\nOpen {page}, or ask the store:\n"
         f'  cqbench sql --store {shlex.quote(store)} "FROM findings LIMIT 5"'
     )

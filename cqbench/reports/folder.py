@@ -1,27 +1,83 @@
-"""Writes a report's folder."""
+"""Writes a report's folder. Every file is built before the first is written."""
 
+from collections.abc import Mapping
+
+from cqbench.errors import InputError
+from cqbench.inputs.predictions import Columns
+from cqbench.inputs.sources import find_sources_of_one
 from cqbench.locations import Location, require_writable
 from cqbench.reports import summary
+from cqbench.reports.contents import compute_once, read_pages
+from cqbench.reports.documents import HTML, MARKDOWN, document_files
+from cqbench.reports.drilldown import read_rules
+from cqbench.reports.figures import FIGURE_FILES, figure_files
+from cqbench.reports.submitted_code import attach_code
+from cqbench.runs.loose_results import open_results
+from cqbench.store.bootstrap import resample_models
 from cqbench.store.database import Database
+from cqbench.store.manifest import MANIFEST, ModelEntry
 from cqbench.store.store import Store
 
-
-def write_results_report(database: Database, model: str, folder: Location) -> None:
-    summaries = summary.summarize(database)
-    summary.match_published_digits(database, model, summaries[model])
-    _write(database, summaries, summary.summary_json(summaries[model]), folder)
+_OVERVIEW = "summary.json"
+_FILES = (_OVERVIEW, *summary.CSV_FILES, *FIGURE_FILES, MARKDOWN, HTML)
 
 
-def write_store_report(store: Store, folder: Location) -> None:
-    summaries = summary.summarize(store.database)
-    models = {model: summary.summary_json(own) for model, own in summaries.items()}
-    _write(store.database, summaries, {"models": models}, folder)
+def write_results_report(
+    results: Location, model: str, folder: Location, predictions: str | None, columns: Columns
+) -> Location:
+    """Returns the HTML file."""
+    sources = find_sources_of_one(predictions) if predictions else []
+    _check(folder, [results, *(source.file for source in sources)])
+    with open_results({model: results}) as database:
+        if sources:
+            attach_code(database, sources, columns)
+        database.register(resamples=resample_models(database, [model]))
+        compute_once(database)
+        summaries = summary.summarize(database)
+        summary.match_published_digits(database, model, summaries[model])
+        return _write(database, summaries, summary.summary_json(summaries[model]), {}, folder)
+
+
+def write_store_report(store: Store, folder: Location) -> Location:
+    """Returns the HTML file."""
+    _check(folder, [])
+    with Store(store.location, store.manifest) as own:  # the report replaces some of its views
+        compute_once(own.database)
+        summaries = summary.summarize(own.database)
+        models = {model: summary.summary_json(figures) for model, figures in summaries.items()}
+        return _write(own.database, summaries, {"models": models}, store.manifest.models, folder)
+
+
+def _check(folder: Location, inputs: list[Location]) -> None:
+    remedy = "Give --output-dir another folder."
+    if folder.exists() and not folder.is_folder():
+        raise InputError(f"{folder} is a file. Give --output-dir a folder.")
+    require_writable(folder)
+    if (folder / MANIFEST).exists() and (folder / "views.sql").exists():
+        raise InputError(f"{folder} is a store. {remedy}")
+    for file in (folder / name for name in _FILES):
+        if file.is_folder():
+            raise InputError(
+                f"{file} is a folder, and the report has a file of that name. {remedy}"
+            )
+        if any(file.path == source.path for source in inputs):
+            raise InputError(f"{file} is an input, and the report would overwrite it. {remedy}")
 
 
 def _write(
-    database: Database, summaries: dict[str, summary.Summary], overview: object, folder: Location
-) -> None:
-    require_writable(folder)
-    files = {"summary.json": summary.json_text(overview), **summary.csv_files(summaries)}
-    for name, text in files.items():
-        (folder / name).write_bytes(text.encode())
+    database: Database,
+    summaries: dict[str, summary.Summary],
+    overview: object,
+    entries: Mapping[str, ModelEntry],
+    folder: Location,
+) -> Location:
+    pages = read_pages(database)
+    texts = {
+        _OVERVIEW: summary.json_text(overview),
+        **summary.csv_files(summaries),
+        **document_files(pages, read_rules(database), entries),
+    }
+    files = {name: text.encode() for name, text in texts.items()} | figure_files(pages)
+    for name in _FILES:
+        (folder / name).write_bytes(files[name])
+    return folder / HTML

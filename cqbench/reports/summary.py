@@ -12,6 +12,8 @@ from cqbench.store.schemas import ODC_COUNTS
 
 Summary = dict[str, dict[str, Any]]  # by language
 
+CSV_FILES = ("summary.csv", "odc_incidence.csv", "complexity_summary.csv")
+
 _RATES = (
     "n",
     "submitted_rate",
@@ -30,6 +32,10 @@ _MEANS = (
     "function_name_length_mean",
     "target_token_count_mean",
 )
+# One model at a time: counting different tokens holds them all in memory.
+_OWN_RATES = """
+FROM rates JOIN (FROM vocabulary WHERE model = ?) USING (model, language) ORDER BY language
+"""
 _STRICT_MEASURES = """
 SELECT COLUMNS('_(sum|mean)$')::DOUBLE FROM strict_complexity
 WHERE model = ? AND language = ? ORDER BY position, sample
@@ -47,9 +53,8 @@ def summarize(database: Database) -> dict[str, Summary]:
         for r in database.rows("FROM complexity")
     }
     summaries: dict[str, Summary] = {}
-    for row in database.rows(
-        "FROM rates JOIN vocabulary USING (model, language) ORDER BY model, language"
-    ):
+    models = [row["model"] for row in database.rows("FROM models ORDER BY model")]
+    for row in (row for model in models for row in database.rows(_OWN_RATES, [model])):
         model, language = row["model"], row["language"]
         summaries.setdefault(model, {})[language] = {
             **{rate: row[rate] for rate in _RATES},
@@ -93,8 +98,9 @@ def csv_files(summaries: dict[str, Summary]) -> dict[str, str]:
         )
         return csv_text(["model", "language", name, value], pairs)
 
-    return {
-        "summary.csv": csv_text(list(rows[0]), rows),
-        "odc_incidence.csv": long_form("odc_incidence", "odc", "incidence"),
-        "complexity_summary.csv": long_form("complexity_means_strict", "metric", "mean"),
-    }
+    texts = (
+        csv_text(list(rows[0]), rows),
+        long_form("odc_incidence", "odc", "incidence"),
+        long_form("complexity_means_strict", "metric", "mean"),
+    )
+    return dict(zip(CSV_FILES, texts, strict=True))

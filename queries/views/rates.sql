@@ -6,6 +6,7 @@ SELECT
     sum(samples)::BIGINT AS samples,
     sum(failed)::BIGINT AS failed,
     sum(not_submitted)::BIGINT AS not_submitted,
+    sum(cut_off)::BIGINT AS cut_off,
     favg(COLUMNS('_rate$|_at_1$')),
     favg(1 - task_rates.defect_free_rate) AS defect_incidence_all,
     favg(1 - task_rates.vulnerability_free_rate) AS vulnerability_incidence_all,

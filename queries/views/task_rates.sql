@@ -6,6 +6,7 @@ SELECT
     count(*) AS samples,
     count_if(static_analysis_status = 'failed')::BIGINT AS failed,
     count_if(NOT submitted)::BIGINT AS not_submitted,
+    sum((finish_reason IN ('length', 'max_tokens'))::INT)::BIGINT AS cut_off,
     avg(submitted::INT) AS submitted_rate,
     avg(parseable::INT) AS parseable_rate,
     avg(target_present::INT) AS target_present_rate,

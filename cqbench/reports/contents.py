@@ -1,0 +1,103 @@
+"""Reads what a report shows from the views. Every result here is small, however large the store."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from cqbench.store.database import Database
+
+Row = dict[str, Any]
+
+PRINCIPAL_RATE, STRICTEST_GATE = "clean_strict_at_1", "strict_nontrivial_rate"
+RATE_LABELS = {
+    PRINCIPAL_RATE: "Clean",
+    STRICTEST_GATE: "Strict-nontrivial",
+    "defect_free_rate": "Defect-free",
+    "vulnerability_free_rate": "Vulnerability-free",
+}
+ODC_LABELS = {
+    "def_assignment": "Assignment",
+    "def_algorithm": "Algorithm",
+    "def_interface": "Interface",
+    "def_checking": "Checking",
+    "def_timing": "Timing",
+    "def_function_class_object": "Function/class",
+}
+LANGUAGE_LABELS = {"all": "All languages", "python": "Python", "java": "Java", "c": "C"}
+
+# Other views read these, and the report reads them more than once.
+_READ_OFTEN = ("rates", "odc_incidence", "complexity")
+_STANDINGS = """
+SELECT rates.*, rank, COLUMNS('_(lo|hi)$'), origin, ranked, models.protocol, models.rule_set
+FROM leaderboard JOIN rates USING (model, language) JOIN models USING (model)
+ORDER BY rank NULLS LAST, rates.clean_strict_at_1 DESC, rates.strict_nontrivial_rate DESC, model
+"""
+
+
+@dataclass(frozen=True)
+class Page:
+    """One language, or all of them. The mappings are by model."""
+
+    language: str
+    standings: list[Row]  # of `leaderboard`, `rates` and `models`, best first
+    at_k: dict[str, dict[int, float | None]]
+    odc: dict[str, dict[str, float | None]]
+    cwe: dict[str, dict[str, float]]
+    complexity: dict[str, dict[str, float]]
+    ratios: dict[str, dict[str, Row]]
+    compared_rate: str
+    comparisons: list[Row]
+
+    @property
+    def label(self) -> str:
+        return LANGUAGE_LABELS[self.language]
+
+
+def is_frozen(standing: Row) -> bool:
+    """The study's results have counts, but no findings, CWEs or code."""
+    return bool(standing["protocol"] == "study")
+
+
+def is_analyzed(standing: Row) -> bool:
+    return standing[PRINCIPAL_RATE] is not None
+
+
+def compute_once(database: Database) -> None:
+    for view in _READ_OFTEN:
+        database.override(**{view: database.query(f"FROM {view}")})
+
+
+def read_pages(database: Database) -> list[Page]:
+    """The first page covers every task."""
+
+    def spread(view: str, key: str, value: str | None) -> dict[str, dict[str, dict[Any, Any]]]:
+        nested: dict[str, Any] = defaultdict(lambda: defaultdict(dict))
+        for row in database.rows(f"FROM {view}"):
+            nested[row["language"]][row["model"]][row[key]] = row[value] if value else row
+        return nested
+
+    standings = database.rows(_STANDINGS)
+    analyzed = all(is_analyzed(row) for row in standings if row["ranked"])
+    compared_rate = PRINCIPAL_RATE if analyzed else STRICTEST_GATE
+    comparisons = database.rows("FROM comparisons WHERE metric = ?", [compared_rate])
+    at_k = spread("clean_strict_at_k", "k", "clean_strict_at_k")
+    odc = spread("odc_incidence", "odc", "incidence")
+    cwe = spread("cwe_incidence", "cwe", "incidence")
+    complexity = spread("complexity", "metric", "mean")
+    ratios = spread("reference_ratios", "metric", None)
+    present = {row["language"] for row in standings}
+    languages = [language for language in LANGUAGE_LABELS if language in present]
+    return [
+        Page(
+            language,
+            [row for row in standings if row["language"] == language],
+            at_k[language],
+            odc[language],
+            cwe[language],
+            complexity[language],
+            ratios[language],
+            compared_rate,
+            [row for row in comparisons if row["language"] == language],
+        )
+        for language in (languages if len(languages) > 2 else languages[1:])
+    ]
