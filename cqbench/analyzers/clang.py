@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor, in_batches
+from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor
 from cqbench.analyzers.tidy_checks import NEEDS_OWN_PROCESS, idle_checks, scored_checks
 from cqbench.protocols import Protocol
 from cqbench.toolchain.install import ensure
@@ -43,7 +43,7 @@ class Clang:
         for group in groups.values():
             for start in range(0, len(group), _FILES_PER_PROCESS):
                 batch = group[start : start + _FILES_PER_PROCESS]
-                found = in_batches(self._tidy, [codes[index] for index in batch])
+                found = self._supervisor.in_batches(self._tidy, [codes[index] for index in batch])
                 outcomes.update(zip(batch, found, strict=True))
         return [
             AnalysisError(f"brackets nest deeper than {_BRACKET_DEPTH}")
@@ -54,7 +54,7 @@ class Clang:
 
     def seen_lines(self, code: str) -> list[int] | AnalysisError:
         """The lines that survive conditional compilation."""
-        return in_batches(self._preprocess, [code])[0]
+        return self._supervisor.in_batches(self._preprocess, [code])[0]
 
     def _tidy(self, codes: Sequence[str], cpu_seconds: int) -> list[dict[str, Findings]]:
         checks = self._checks + idle_checks(codes)

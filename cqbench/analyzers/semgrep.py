@@ -4,13 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from cqbench.analyzers.semgrep_routing import Router, engine_for
-from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor, in_batches
+from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor
 from cqbench.digests import digest
 from cqbench.protocols import EXTENSIONS, Protocol
 from cqbench.toolchain.install import ensure
@@ -49,7 +49,8 @@ class Semgrep:
         routes = [self._router.route(text) for text in texts]
         scans: dict[int, Scan | AnalysisError] = {}
         for batch in _by_rarity(routes):
-            found = in_batches(self._scan, [(texts[index], routes[index]) for index in batch])
+            routed = [(texts[index], routes[index]) for index in batch]
+            found = self._supervisor.in_batches(self._scan, routed)
             scans.update(zip(batch, found, strict=True))
         return [scans[index] for index in range(len(texts))]
 
@@ -106,10 +107,20 @@ class Semgrep:
             if kind not in _PARSE_ERRORS or path not in positions:
                 raise AnalysisError(f"{kind}: {message[:200]}")
             scans[positions[path]].errors.append({"type": kind, "message": message[:200]})
+
+        @cache
+        def lines_of(position: int) -> list[str]:
+            return routed[position][0].split("\n")
+
+        @cache  # a long line can hold thousands of matches
+        def tag_of(position: int, first: int, last: int) -> str:
+            return digest("\n".join(lines_of(position)[first - 1 : last]).strip())[:16]
+
         for match in sorted(output["results"], key=_order):
             if not (self._protocol.honors_markers and match["extra"].get("is_ignored")):
                 position = positions[match["path"]]
-                scans[position].findings.append(_finding(match, routed[position][0]))
+                tag = tag_of(position, match["start"]["line"], match["end"]["line"])
+                scans[position].findings.append(_finding(match, tag))
         return scans
 
     def _write(self, folder: Path, position: int, text: str, route: list[int]) -> str:
@@ -136,9 +147,8 @@ def _order(match: dict[str, Any]) -> tuple[int, int, str, str]:
     return start, end, match["check_id"], match["extra"].get("message", "")
 
 
-def _finding(match: dict[str, Any], text: str) -> dict[str, Any]:
+def _finding(match: dict[str, Any], tag: str) -> dict[str, Any]:
     start, end = match["start"], match["end"]
-    matched_lines = text.split("\n", end["line"])[start["line"] - 1 : end["line"]]
     return {
         "rule": match["check_id"],
         "line": start["line"],
@@ -146,5 +156,5 @@ def _finding(match: dict[str, Any], text: str) -> dict[str, Any]:
         "end_line": end["line"],
         "end_column": end["col"],
         "message": match["extra"].get("message", ""),
-        "tag": digest("\n".join(matched_lines).strip())[:16],
+        "tag": tag,
     }

@@ -1,11 +1,13 @@
 """Everything, besides the code itself, that the facts about a sample depend on."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
 from cqbench.digests import digest, source_digest
+from cqbench.errors import InputError
 from cqbench.paths import PACKAGE
 from cqbench.protocols import Protocol
 from cqbench.toolchain.pins import (
@@ -19,10 +21,18 @@ if TYPE_CHECKING:
     from cqbench.engine.worker import Worker
 
 MAX_CODE_BYTES = 1_000_000
+CPU_SECONDS = 30  # for one analyzer on one sample
 # Typical CPU seconds for a sample, to balance shards and to judge whether Ray is worth starting.
 _SECONDS = {"python": 0.008, "java": 0.007, "c": 0.025}
 _WARM_UP_SECONDS = {"python": 2.0, "java": 3.0, "c": 0.0}
 _STRUCTURAL_SECONDS = 0.0015
+
+
+def _cpu_seconds() -> int:
+    given = os.environ.get("CQBENCH_CPU_SECONDS") or str(CPU_SECONDS)
+    if not (given.isdecimal() and 1 <= int(given) <= 1000):
+        raise InputError(f"CQBENCH_CPU_SECONDS is {given!r}. Give a whole number from 1 to 1000.")
+    return int(given)
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,7 @@ class Analysis:
     semgrep_rules: str = "[]"  # JSON
     defect_rules: Mapping[str, list[str]] = field(default_factory=dict)  # to switch on, by language
     pmd_version: str = PMD_VERSION
+    cpu_seconds: int = field(default_factory=_cpu_seconds)  # read by the driver, for every worker
 
     def start(self, *, overlap: bool = False) -> "Worker":
         from cqbench.engine.worker import Worker
@@ -56,6 +67,7 @@ class Analysis:
             language,
             asdict(self.protocol),
             self.structural_only,
+            self.cpu_seconds,
             self.semgrep_rules,
             self.defect_rules.get(language),
             [environment.versions for environment in self.environments([language])],

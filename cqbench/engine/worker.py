@@ -59,7 +59,7 @@ class Worker:
         self._analysis = analysis
         self._protocol = protocol = analysis.protocol
         self._beside = ThreadPoolExecutor(1) if overlap else None
-        self._supervisor = supervisor = Supervisor()
+        self._supervisor = supervisor = Supervisor(analysis.cpu_seconds)
         self._clang = Clang(supervisor, protocol, analysis.defect_rules.get("c", ()))
         self._semgrep: dict[str, Semgrep] = {
             language: Semgrep(supervisor, protocol, analysis.semgrep_rules, language)
@@ -116,6 +116,8 @@ class Worker:
         return AnalysisError(reply["unreadable"]) if sample.facts["parseable"] else {"defects": []}
 
     def _check_java(self, sample: _Sample) -> Outcome:
+        if sample.facts.get("too_deep"):
+            return AnalysisError(sample.facts["too_deep"])
         reply = self._pmd.ask(sample.text("for_defects"))
         if isinstance(reply, AnalysisError):
             return reply

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from io import StringIO
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def extract_code(reply: str, language: str, target: str) -> str:
     first = fences[0]
     if not first.info.strip() and first.map:
         # The prompt may have opened the fence, which the reply then only closes.
-        before = "".join(re.findall(r"[^\r\n]*(?:\r\n?|\n)", answer)[: first.map[0]])
+        before = "".join(StringIO(answer, newline="").readlines()[: first.map[0]])
         if defines_target(before):
             return before
     return first.content
@@ -50,7 +51,9 @@ def _definition(language: str, target: str) -> re.Pattern[str]:
         return re.compile(rf"^[ \t]*(?:async[ \t]+)?def[ \t]+{name}[ \t]*[(\[]", re.MULTILINE)
     # A header: the name and its parameters, with one level of nested brackets, then the body.
     parameters = r"\((?:[^(){};]|\([^()]{0,500}\)){0,2000}+\)"
-    between = r"(?:[\s\w,.\[\]]|/\*(?s:.{0,500}?)\*/|//[^\n]*){0,500}+"
+    # Every repeat is bounded, so that the search takes time in proportion to the reply.
+    words = r"[\s\w,.\[\]]{0,500}+"
+    between = rf"{words}(?:(?:/\*(?s:.{{0,500}}?)\*/|//[^\n]{{0,500}}+\n){words}){{0,8}}+"
     return re.compile(rf"(?<![\w$.])(?<!new ){name}\s*{parameters}{between}\{{")
 
 

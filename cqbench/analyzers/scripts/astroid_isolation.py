@@ -6,9 +6,12 @@ made it, taken back after the sample, and made again when a later sample imports
 This relies on the internals of the pinned astroid.
 """
 
+import importlib.util
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.machinery import FrozenImporter, ModuleSpec
 from typing import Any
 
 from astroid import MANAGER, bases, context, nodes
@@ -18,6 +21,15 @@ from astroid.inference_tip import clear_inference_tip_cache
 from astroid.manager import AstroidManager
 from astroid.nodes._base_nodes import LookupMixIn
 from pylint.checkers.utils import clear_lru_caches
+
+_find_spec = importlib.util.find_spec
+
+
+def _find_without_importing(name: str) -> ModuleSpec | None:
+    """astroid asks only if a module is frozen, but asking about `a.b` would run the module `a`."""
+    if "." in name and name not in sys.modules:
+        return FrozenImporter.find_spec(name)
+    return _find_spec(name)
 
 
 @dataclass(eq=False)
@@ -44,6 +56,7 @@ class Isolation:
     _writes: list[_Write] = field(default_factory=list)
 
     def install(self) -> None:
+        vars(importlib.util)["find_spec"] = _find_without_importing
         # astroid parses its whole model of an array anew for each mention of `.ndarray`.
         brain_numpy_ndarray.extract_node = cache(brain_numpy_ndarray.extract_node)
         AstroidManager.ast_from_module_name = self._noting_imports(

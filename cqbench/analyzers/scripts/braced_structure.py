@@ -15,6 +15,8 @@ from .stubs import NOT_IMPLEMENTED, STUB_WORD
 _FUNCTIONS = {"function_definition", "method_declaration", "constructor_declaration"}
 _COMMENTS = {"comment", "line_comment", "block_comment"}
 _BRANCHES = {"preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef", "preproc_else"}
+# Where PMD's stack overflows depends on what the JVM has compiled so far. This is well short of it.
+_MAX_JAVA_DEPTH = 1000
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _CALLED_NAME = re.compile(r"(?<![\w$])([\w$]+)\s*\(")
 _CONSTANT = re.compile(
@@ -50,7 +52,20 @@ def braced_structure(
             own = kinds[index : index + node.descendant_count]
             counts = {"ast_node_count": len(own), "statement_count": sum(map(_is_statement, own))}
             definitions.append(found | counts)
-    return {"parseable": not diagnostics, "definitions": definitions, "diagnostics": diagnostics}
+    facts = {"parseable": not diagnostics, "definitions": definitions, "diagnostics": diagnostics}
+    if language == "java" and _is_deeper(root, _MAX_JAVA_DEPTH):
+        facts["too_deep"] = f"the syntax tree is deeper than {_MAX_JAVA_DEPTH:,}"
+    return facts
+
+
+def _is_deeper(root: Node, limit: int) -> bool:
+    level = [root]
+    for levels_left in range(limit, 0, -1):
+        large = (node for node in level if node.descendant_count > levels_left)
+        level = [child for node in large for child in node.children]
+        if not level:
+            return False
+    return True
 
 
 @cache

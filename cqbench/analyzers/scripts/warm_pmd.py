@@ -9,7 +9,7 @@ from typing import Any
 
 import jpype
 
-from .serving import UnfinishedError, serve, well_formed
+from .serving import serve, well_formed
 
 _CATEGORIES = ("bestpractices", "design", "errorprone", "multithreading", "performance")
 _JVM_OPTIONS = (
@@ -98,8 +98,8 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
                 rules.apply(root, listener)
         listener.close()
         report = listener.getResult()
-        for error in report.getProcessingErrors():
-            raise UnfinishedError(well_formed(error.getMsg().splitlines()[0][:200]))
+        for broken in report.getProcessingErrors():
+            raise RuntimeError(broken.getMsg())  # a rule that broke off may have kept some state
         violations = list(report.getViolations())
         if not settings["honors_markers"]:
             violations += [

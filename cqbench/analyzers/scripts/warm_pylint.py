@@ -34,7 +34,7 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
 
     from .astroid_isolation import Isolation
 
-    file = Path(tempfile.mkdtemp()) / f"{_MODULE}.py"
+    file = Path(tempfile.mkdtemp(dir=Path.cwd())) / f"{_MODULE}.py"
     file.touch()
     # A sample can import itself and pylint's environment, but not these scripts.
     sys.path[:] = [str(file.parent), *sys.path[1:-1]]
@@ -55,6 +55,13 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
     checkers = linter.prepare_checkers()
     session = linter._astroid_module_checker()
     check_module = session.__enter__()
+    # Some checkers never empty these, or only if a certain message is switched on.
+    notes = [
+        (checker, name, value.copy())
+        for checker in checkers
+        for name, value in vars(checker).items()
+        if isinstance(value, list | dict | set) and not value and checker is not linter
+    ]
     isolation = Isolation()
     isolation.install()
     gc.freeze()
@@ -65,6 +72,8 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
         file.unlink()  # rewriting it in place would make ext4 flush it to the disk
         file.write_bytes(code.encode())
         linter.reporter.reset()
+        for checker, name, empty in notes:
+            setattr(checker, name, empty.copy())
         for checker in checkers:
             checker.open()
         linter.set_current_module(_MODULE, str(file))
