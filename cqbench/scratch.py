@@ -4,23 +4,19 @@ import fcntl
 import os
 import shutil
 import tempfile
-import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
 
 _PREFIX = "cqbench-scratch-"
-_GRACE_SECONDS = 1  # between making a folder and locking it
 
 
 class Scratch:
-    """A private folder, locked while it is in use, so that a later run can clear it if not."""
+    """A private folder, locked while it is in use, so that any run can clear it if not."""
 
     def __init__(self) -> None:
         _clear_abandoned()
-        self.path = Path(tempfile.mkdtemp(prefix=_PREFIX))
-        lock = os.open(self.path, os.O_RDONLY)
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        self.path, lock = _locked_folder()
         self.close = weakref.finalize(self, _remove, self.path, lock)
 
     def __enter__(self) -> Path:
@@ -30,9 +26,21 @@ class Scratch:
         self.close()
 
 
+def _locked_folder() -> tuple[Path, int]:
+    while True:  # until it is locked, another run may take it for abandoned
+        folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+        with suppress(FileNotFoundError):
+            lock = os.open(folder, os.O_RDONLY)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if folder.exists():
+                return folder, lock
+            os.close(lock)
+
+
 def _remove(folder: Path, lock: int) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     os.close(lock)
+    _clear_abandoned()  # such as the folder of a worker that was killed during this run
 
 
 def _clear_abandoned() -> None:
@@ -40,8 +48,7 @@ def _clear_abandoned() -> None:
         with suppress(OSError):
             lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
             try:
-                if time.time() - os.fstat(lock).st_mtime > _GRACE_SECONDS:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    shutil.rmtree(folder)
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
             finally:
                 os.close(lock)

@@ -3,9 +3,10 @@
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Protocol
 
 LOG_INTERVAL_SECONDS = 10
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -24,23 +25,28 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+class Show(Protocol):
+    def __call__(self, done: int, share: float | None = None, /) -> None:
+        """`share` is how much of the work is done, if items differ in cost."""
+
+
 @contextmanager
-def progress(title: str, total: int, *, timed: bool = True) -> Iterator[Callable[[int], None]]:
+def progress(title: str, total: int, *, timed: bool = True) -> Iterator[Show]:
     """Yield a function that takes the count done so far: a bar on a terminal, lines in a log."""
     started = last_line = time.monotonic()
 
-    def figures(done: int) -> str:
-        if not (timed and done):
+    def figures(done: int, share: float) -> str:
+        if not (timed and share):
             return f"{done:,} of {total:,}"
-        rate = done / (time.monotonic() - started)
-        left = timedelta(seconds=round((total - done) / rate))
-        return f"{done:,} of {total:,}, {rate:,.0f}/s, {left} left"
+        elapsed = time.monotonic() - started
+        left = timedelta(seconds=round(elapsed * (1 - share) / share))
+        return f"{share:.0%}, {done:,} of {total:,}, {share * total / elapsed:,.0f}/s, {left} left"
 
-    def log(done: int) -> None:
+    def log(done: int, share: float | None = None) -> None:
         nonlocal last_line
         if time.monotonic() - last_line >= LOG_INTERVAL_SECONDS:
             last_line = time.monotonic()
-            tell(f"{title}: {figures(done)}")
+            tell(f"{title}: {figures(done, share or done / total)}")
 
     if not sys.stderr.isatty():
         yield log
@@ -51,5 +57,10 @@ def progress(title: str, total: int, *, timed: bool = True) -> Iterator[Callable
 
     columns = SpinnerColumn(), TextColumn(title), BarColumn(), TextColumn("{task.description}")
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(figures(0), total=total)
-        yield lambda done: bar.update(task, completed=done, description=figures(done))
+        task = bar.add_task(figures(0, 0), total=1)
+
+        def draw(done: int, share: float | None = None) -> None:
+            share = share or done / total
+            bar.update(task, completed=share, description=figures(done, share))
+
+        yield draw

@@ -2,7 +2,6 @@
 
 import errno
 import pkgutil
-import signal
 import sys
 from importlib import import_module
 
@@ -10,6 +9,7 @@ import click
 
 from cqbench import __version__
 from cqbench.errors import CqbenchError, InputError
+from cqbench.interrupts import Interrupts
 from cqbench.terminal import tell
 
 
@@ -27,11 +27,22 @@ for _found in pkgutil.iter_modules(__path__):
         cli.add_command(_command)
 
 
+def _run() -> int | None:
+    interrupts = Interrupts()
+    try:
+        status: int | None = cli(prog_name="cqbench", standalone_mode=False)
+    except BaseException:
+        if interrupts.came:  # DuckDB, Ray and half-done imports each make it an error of their own
+            interrupts.ignore()
+            raise click.Abort from None
+        raise
+    return status
+
+
 def main() -> None:
     """Exit status: 0 done, 2 bad input, 130 interrupted, 1 anything else that went wrong."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(cli(prog_name="cqbench", standalone_mode=False))
+        sys.exit(_run())
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

@@ -7,7 +7,6 @@ import secrets
 from collections.abc import Iterator
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cqbench.locations import Location
@@ -25,7 +24,6 @@ class Cache:
                 yield rows
 
     def keep(self, fingerprint: str, rows: pa.Table) -> None:
-        rows = rows.filter(pc.is_null(rows["failure"]))
         if len(rows):
             with (self.folder / fingerprint / f"{secrets.token_hex(12)}.parquet").create() as file:
                 pq.write_table(rows, file, compression="zstd", write_page_checksum=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cqbench.engine.backlog import Backlog, Lane
 from cqbench.engine.cache import Cache
@@ -54,9 +55,12 @@ def compute(
     tell(f"Distinct inputs: {counts}.")
     if lanes:
         drain(job, backlog, resources, keep)
-    for lane, numbers in uncached.items() if resources.cache else ():
-        for rows in shelf.merged(numbers):
-            cache.keep(fingerprints[lane], rows)
+    try:
+        for lane, numbers in uncached.items() if resources.cache else ():
+            for rows in shelf.merged(numbers):
+                cache.keep(fingerprints[lane], rows.filter(pc.is_null(rows["failure"])))
+    except OSError as error:  # the results are still to be saved, and they need no cache
+        tell(f"Could not add to the cache in {cache.folder}: {error}")
     return shelf
 
 

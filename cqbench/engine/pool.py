@@ -3,15 +3,17 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Protocol
 
 import pyarrow as pa
 
 from cqbench.engine.backlog import Backlog
+from cqbench.engine.forecast import Forecast
 from cqbench.engine.jobs import Job, Resources, Work
 from cqbench.errors import ToolError
-from cqbench.terminal import progress
+from cqbench.interrupts import uninterrupted
+from cqbench.terminal import Show, progress
 from cqbench.toolchain.install import ensure_all
 
 # Below this much expected CPU time, starting Ray would cost more than it can give.
@@ -56,7 +58,7 @@ def drain(
 ) -> None:
     """Run every shard once, and hand each result to `keep`."""
     with _site(job, backlog, resources) as site, progress("Analyzing", backlog.total) as show:
-        _Pool(site, backlog, keep).run(show)
+        _Pool(job, site, backlog, keep).run(show)
 
 
 @contextmanager
@@ -74,15 +76,33 @@ def _site(job: Job, backlog: Backlog, resources: Resources) -> Iterator[Site]:
     if resources.address == "local" or backlog.seconds > RAY_WORTH_SECONDS:
         from cqbench.engine.ray_site import private_cluster
 
-        with private_cluster(job, backlog.lanes, workers) as site:
+        with _whole(private_cluster(job, backlog.lanes, workers)) as site:
             yield site
     else:
         yield _ThisProcess(job, workers, overlap=workers > 1)
 
 
+@contextmanager
+def _whole(cluster: AbstractContextManager[Site]) -> Iterator[Site]:
+    """Ray loses track of its processes if it is interrupted while it starts or stops."""
+    started = ExitStack()
+    try:
+        with uninterrupted():
+            site = started.enter_context(cluster)
+        yield site
+    finally:
+        with uninterrupted():
+            started.close()
+
+
 class _Pool:
-    def __init__(self, site: Site, backlog: Backlog, keep: Callable[[str, pa.Table], None]) -> None:
+    def __init__(
+        self, job: Job, site: Site, backlog: Backlog, keep: Callable[[str, pa.Table], None]
+    ) -> None:
+        self._job = job
         self._site = site
+        self._forecast = Forecast(backlog.seconds)
+        self._stopping = False
         self._backlog = backlog
         self._keep = keep
         self._workers: dict[threading.Thread, Work] = {}
@@ -91,7 +111,7 @@ class _Pool:
         self._lost_in_a_row = 0
         self._error: BaseException | None = None
 
-    def run(self, show: Callable[[int], None]) -> None:
+    def run(self, show: Show) -> None:
         try:
             while self._done < self._backlog.total:
                 self._grow()
@@ -99,12 +119,14 @@ class _Pool:
                     self._changed.wait_for(self._is_over, _TICK_SECONDS)
                 if self._error:
                     raise self._error
-                show(self._done)
+                show(self._done, self._forecast.share())
         finally:
-            for worker in self._workers.values():
-                worker.close()
-            for thread in self._workers:
-                thread.join(timeout=5)
+            self._stopping = True
+            with uninterrupted():
+                for worker in self._workers.values():
+                    worker.close()
+                for thread in filter(threading.Thread.is_alive, self._workers):
+                    thread.join(timeout=30)
 
     def _is_over(self) -> bool:
         return self._done == self._backlog.total or self._error is not None
@@ -125,7 +147,7 @@ class _Pool:
         try:
             self._site.await_ready(worker)
             warm: set[str] = set()
-            while self._run_next_shard(worker, warm):
+            while not self._stopping and self._run_next_shard(worker, warm):
                 self._lost_in_a_row = 0
         except WorkerLostError as error:
             self._lost_in_a_row += 1
@@ -140,9 +162,12 @@ class _Pool:
         shard = self._backlog.take(warm, len(self._workers))
         if shard is None:
             return False
+        seconds = len(shard.rows) * self._job.seconds_each(shard.lane)
+        warm_up = 0 if shard.lane in warm else self._job.warm_up_seconds(shard.lane)
         warm.add(shard.lane)
         try:
-            result = worker.run(shard.lane, shard.rows)
+            with self._forecast.running(seconds, warm_up):
+                result = worker.run(shard.lane, shard.rows)
         except WorkerLostError as error:
             shard.attempts += 1
             if shard.attempts == _ATTEMPTS:
