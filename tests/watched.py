@@ -1,0 +1,112 @@
+"""A sweep in the background, whose processes and scratch folders a test can find and disturb."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+import cqbench as api
+from tests.support import STARTER, command_line
+
+PREDICTIONS = STARTER / "baselines/careless.jsonl"
+ON_RAY = ("--address=local", "--workers=2")
+_PATIENCE_SECONDS = 180
+
+
+def sweep_arguments(store, *flags, model="mine"):
+    return ["sweep", f"{model}={PREDICTIONS}", "--benchmark=starter", "--store", store, *flags]
+
+
+def contents(store):
+    """Every row that a sweep wrote, in an order that does not depend on the run."""
+    with api.open_store(store) as opened:
+        tables = ("samples", "verdicts", "findings", "leaderboard")
+        return {name: opened.sql(f"FROM {name} ORDER BY ALL").to_pylist() for name in tables}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return found
+
+
+def require_namespace(*command):
+    """Skip unless this command works, which needs root."""
+    with suppress(FileNotFoundError):
+        if subprocess.run(command, capture_output=True, check=False).returncode == 0:
+            return
+    reason = f"needs root, `unshare` and `ip`, to run: {' '.join(command)}"
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+class Watched:
+    """The command leads a session, as in a terminal, and has `temporary` for its TMPDIR."""
+
+    def __init__(self, temporary, arguments, *, prefix=(), env=None):
+        self._temporary = temporary
+        self._log = temporary.with_suffix(".log")
+        with self._log.open("w") as log:
+            self.driver = subprocess.Popen(
+                [*prefix, *command_line(*arguments)],
+                env={**os.environ, "TMPDIR": str(temporary), **(env or {})},
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                start_new_session=True,
+                # A shell's background jobs, which these tests may be, ignore Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
+
+    @property
+    def messages(self):
+        return self._log.read_text()
+
+    def processes(self):
+        """All that the command started and that still run, orphans too."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, ProcessLookupError):
+                own = os.getsid(process.pid) == self.driver.pid or Path(
+                    process.environ().get("TMPDIR", "")
+                ).is_relative_to(self._temporary)
+                if own and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
+
+    def process(self, word):
+        """Wait for a process with this in its command line."""
+
+        def find():
+            for process in self.processes():
+                with suppress(psutil.Error):
+                    if word in " ".join(process.cmdline()):
+                        return process
+            return None
+
+        return self.until(find)
+
+    def until(self, condition):
+        def holds():
+            found = condition()
+            assert found or self.driver.poll() is None, self.messages
+            return found
+
+        return wait_for(holds)
+
+    def finish(self, status=0):
+        assert self.driver.wait(_PATIENCE_SECONDS) == status, self.messages
+        assert "Traceback" not in self.messages
+        wait_for(lambda: not self.processes())
+        assert list(self._temporary.iterdir()) == []
+
+    def kill(self):
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()
+        self.driver.wait()
