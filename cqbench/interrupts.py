@@ -50,8 +50,9 @@ def uninterrupted() -> Iterator[None]:
     def install_others(number: int, handler: signal.Handlers) -> object:
         return handlers[signal.Signals(number)] if number in handlers else install(number, handler)
 
-    for number in handlers:
-        install(number, lambda number, _: held.append(number))
+    for number, handler in handlers.items():
+        if handler != signal.SIG_IGN:  # which the block's child processes must inherit
+            install(number, lambda number, _: held.append(number))
     try:
         with patch("signal.signal", install_others):
             yield
