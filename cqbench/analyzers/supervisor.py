@@ -23,6 +23,7 @@ from cqbench.errors import ToolError
 from cqbench.scratch import Scratch
 from cqbench.toolchain.pins import Environment
 
+CPU_SECONDS = 30  # for one analyzer on one sample
 MEMORY_BYTES = 1 << 30  # for one analyzer process
 _STACK_BYTES = 8 << 20  # the usual, whatever the user's shell has set
 _ROOM_BYTES = 4 << 20  # with less scratch space than this, no failure is put down to a sample
@@ -51,8 +52,8 @@ class CrashError(AnalysisError):
 class Supervisor:
     """Starts children in a private folder with an empty environment, and ends them all."""
 
-    def __init__(self, cpu_seconds: int) -> None:
-        self.cpu_seconds = cpu_seconds  # for one analyzer on one sample
+    def __init__(self, cpu_seconds: int = CPU_SECONDS) -> None:
+        self.cpu_seconds = cpu_seconds
         self._scratch = Scratch()
         self.folder = self._scratch.path
         self._children: set[subprocess.Popen[bytes]] = set()

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
+from cqbench.analyzers.supervisor import CPU_SECONDS
 from cqbench.digests import digest, source_digest
 from cqbench.errors import InputError
 from cqbench.paths import PACKAGE
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from cqbench.engine.worker import Worker
 
 MAX_CODE_BYTES = 1_000_000
-CPU_SECONDS = 30  # for one analyzer on one sample
 # Typical CPU seconds for a sample, to balance shards and to judge whether Ray is worth starting.
 _SECONDS = {"python": 0.008, "java": 0.007, "c": 0.025}
 _WARM_UP_SECONDS = {"python": 2.0, "java": 3.0, "c": 0.0}
