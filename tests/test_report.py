@@ -195,6 +195,7 @@ def test_report_of_a_results_file(show, tmp_path, with_code):
         for row in ROWS["careless"]
         if row["language"] == "java" and row["code"]
     }
+    next(iter(rows.values())).update(static_analysis_status="failed", vulns_total=None)
     results = write_rows(
         tmp_path / "m.jsonl", map(as_the_original_evaluator_wrote_it, rows.values())
     )
@@ -204,6 +205,7 @@ def test_report_of_a_results_file(show, tmp_path, with_code):
     assert (tmp_path / "report.html").stat().st_size < 100_000
     assert " to " in rows_of(section(page, "Leaderboard"))[0][2]
     assert "there is one model" in section(page, "Pairwise").inner_text()
+    assert "failed on 1 sample." in section(page, "by CWE").inner_text()
     assert MARKUP in page.text_content("figcaption p")
     assert ("holds no code" in page.inner_text("#rules")) != with_code
     assert ("of the wrapped file" in page.text_content("figcaption")) != with_code

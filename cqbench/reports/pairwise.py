@@ -54,7 +54,7 @@ def pairwise(page: Page) -> Section:
     folded = len(listed) > _PAIRS_UNFOLDED
     rows = [_pair(row, reach, decidable=decidable) for row in listed]
     caption = f"All {counted(len(rows), 'pair')}, with intervals and p-values" if folded else ""
-    matrix = [_matrix(models, pairs, reach)] if folded else []
+    matrix = [_matrix(models, pairs, reach, decidable=decidable)] if folded else []
     return Section(title, introduction, [*matrix, Table(_HEADER, rows, caption, "", folded)], notes)
 
 
@@ -94,7 +94,7 @@ def _pair(row: Row, reach: float, *, decidable: bool) -> list[Cell]:
     ]
 
 
-def _matrix(models: list[str], pairs: Pairs, reach: float) -> Table:
+def _matrix(models: list[str], pairs: Pairs, reach: float, *, decidable: bool) -> Table:
     def cell(row: Row | None) -> Cell:
         if row is None:
             return Cell("")
@@ -111,5 +111,5 @@ def _matrix(models: list[str], pairs: Pairs, reach: float) -> Table:
         [layout.name(f"{number}. {model}"), *(cell(pairs.get((model, other))) for other in models)]
         for number, model in zip(numbers, models, strict=True)
     ]
-    caption = f"Row minus column; bold where Holm's p is under {_LEVEL}"
+    caption = "Row minus column" + f"; bold where Holm's p is under {_LEVEL}" * decidable
     return Table(["Model", *numbers], rows, caption, "heat matrix")

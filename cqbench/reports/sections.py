@@ -115,6 +115,11 @@ def _by_model(
 def _of_findings(page: Page, title: str, introduction: str, table: Table, *notes: str) -> Section:
     if not any(map(is_analyzed, page.standings)):
         return Section(title, introduction, notes=[_NO_ANALYZERS])
+    if failed := sum(row["failed"] for row in page.standings):
+        notes += (
+            f"The analysis failed on {counted(failed, 'sample')}. What it might have found counts "
+            "as a finding, but of no ODC type or CWE.",
+        )
     return Section(title, introduction, [table] if table.header[1:] else [], list(notes))
 
 
