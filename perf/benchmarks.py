@@ -102,7 +102,8 @@ def main(size: int) -> None:
         streamed = base + max(1, _STREAMED_TUPLES * size // OFFICIAL_SIZE)
         cold = time_build(folder, base, distinct=False)
         analysis = (time_build(folder, analyzed, distinct=True) - cold) / (analyzed - base)
-        streaming = time_build(folder, streamed, distinct=False) / streamed
+        cached = time_build(folder, base, distinct=False)
+        streaming = (time_build(folder, streamed, distinct=False) - cached) / (streamed - base)
         show(f"`build`, {analyzed:,} distinct tuples", f"{1 / analysis:.1f} tuples/s once warm")
         show(f"`build`, {streamed:,} tuples of cached code", f"{1 / streaming:,.0f} tuples/s")
         show(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -19,7 +19,6 @@ from cqbench.paths import STARTER
 from cqbench.runs.judging import Judge, Method
 from cqbench.terminal import counted
 
-REFERENCE_AUTHORS = ("human", "reference")
 _LITERAL = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\\n])*\1|#[^\n]*""")
 Verdict = Literal["ok", "skipped", "warning", "FAILED"]
 
@@ -38,6 +37,11 @@ class Seen(NamedTuple):
 
     scope: str
     problems: list[str]
+
+
+def reference_author(baselines: Container[str]) -> str | None:
+    """The baseline that is the reference solution."""
+    return next((name for name in ("human", "reference") if name in baselines), None)
 
 
 def run_check(name: str, look: Callable[[], Seen], if_bad: Verdict, remedy: str) -> Check:
@@ -80,9 +84,9 @@ class Inspection:
         return list(_rows(self._benchmark.tasks_file))
 
     def _reference_rows(self, folder: str) -> Iterator[tuple[Place, Record]]:
-        for author, file in self._benchmark.files_in(folder).items():
-            if author in REFERENCE_AUTHORS:
-                yield from _rows(file)
+        files = self._benchmark.files_in(folder)
+        if author := reference_author(files):
+            yield from _rows(files[author])
 
     def _digests(self) -> Seen:
         benchmark = self._benchmark

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from cqbench.benchmarks.checks import REFERENCE_AUTHORS, Check, Seen, run_check
+from cqbench.benchmarks.checks import Check, Seen, reference_author, run_check
 from cqbench.benchmarks.release import BASELINE_OF
 from cqbench.benchmarks.subset import copy_tasks, sample_ids
 from cqbench.digests import digest
@@ -31,7 +31,7 @@ from cqbench.terminal import counted, tell
 _STATED = pa.schema({"model": pa.string(), "task_id": pa.string(), "findings": pa.int64()})
 _FAILING_REFERENCES = """
 SELECT task_id || ' is ' || status || ' under ' || protocol AS problem FROM rescored
-WHERE model IN $authors AND submitted AND NOT strict_nontrivial ORDER BY position, protocol
+WHERE model = $author AND submitted AND NOT strict_nontrivial ORDER BY position, protocol
 """
 
 
@@ -68,12 +68,12 @@ def rescore(
             "samples": _dataset([model.folder for model in staged.values()], "samples"),
             "stated": _stated_counts(benchmark),
         }
+        author = reference_author(staged)
         with Database(tables, "audit") as database:
-            failing = database.query(_FAILING_REFERENCES, {"authors": list(REFERENCE_AUTHORS)})
+            failing = database.query(_FAILING_REFERENCES, {"author": author})
             causes = database.rows("FROM causes")
     checkpoints.delete()
-    has_references = any(author in staged for author in REFERENCE_AUTHORS)
-    scope = f"{counted(len(benchmark.tasks), 'reference')}, scored afresh" * has_references
+    scope = f"{counted(len(benchmark.tasks), 'reference')}, scored afresh" if author else ""
     seen = Seen(scope, failing["problem"].to_pylist())
     remedy = "Under that protocol, even the human's answer to these tasks is not clean."
     return run_check("references", lambda: seen, "warning", remedy), causes

@@ -47,16 +47,18 @@ def command(
 ) -> None:
     """Say whether a benchmark and its results can be trusted. Exits with 1 if a check fails."""
     from cqbench.benchmarks import rescoring
-    from cqbench.benchmarks.checks import Inspection
+    from cqbench.benchmarks.checks import Check, Inspection
     from cqbench.inputs.benchmark import Benchmark
     from cqbench.runs.judging import Method
 
     tasks, method = Benchmark.find(benchmark), Method(rules=rules, mappings=mappings)
     checks, comparisons = Inspection(tasks, method).checks(), list[dict[str, Any]]()
-    ids_match = all(check.verdict == "ok" for check in checks if check.name == "ids")
-    if (rescore or sample) and ids_match:
-        references, comparisons = rescoring.rescore(tasks, method, resources, sample, seed)
-        checks.append(references)
+    if rescore or sample:
+        if all(check.verdict == "ok" for check in checks if check.name == "ids"):
+            references, comparisons = rescoring.rescore(tasks, method, resources, sample, seed)
+            checks.append(references)
+        else:
+            checks.append(Check("rescoring", "skipped", "the ids must match first"))
     failed = sum(check.verdict == "FAILED" for check in checks)
     if form == "json":
         print(json.dumps({"checks": list(map(asdict, checks)), "comparisons": comparisons}))

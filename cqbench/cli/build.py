@@ -73,7 +73,7 @@ def command(
     if from_source:
         inputs = [Location.of(from_source)]
         origin: dict[str, Any] = {"unread_files": {}}
-        tuples = documented_functions(Path(from_source), language, origin["unread_files"])
+        tuples = documented_functions(Path(inputs[0].path), language, origin["unread_files"])
     else:
         inputs = tuple_files(sources)
         origin = {"sources": [{"file": file.name, "sha256": file.sha256()} for file in inputs]}
