@@ -3,13 +3,17 @@
 import hashlib
 import io
 import os
+import posixpath
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
+from urllib.parse import unquote
 
 from pyarrow import fs
 
@@ -29,9 +33,8 @@ class Location:
         if isinstance(given, Location):
             return given
         text = os.fspath(given)
-        if "://" in text:
-            filesystem, path = fs.FileSystem.from_uri(text)
-            return Location(filesystem, path, text)
+        if is_uri(text):
+            return Location(*_open_uri(text), text)
         return Location(fs.LocalFileSystem(), str(Path(text).expanduser().resolve()), text)
 
     def __str__(self) -> str:
@@ -39,6 +42,8 @@ class Location:
 
     def __truediv__(self, name: str) -> "Location":
         path = str(PurePosixPath(self.path, name))
+        if not self.is_local:
+            path = posixpath.normpath(path)  # to S3, `..` is a name like any other
         return Location(self.filesystem, path, f"{self.shown.rstrip('/')}/{name}")
 
     @property
@@ -120,6 +125,9 @@ class Location:
         with self.create() as stream:
             stream.write(content)
 
+    def touch(self) -> None:
+        self.filesystem.open_output_stream(self.path).close()
+
     def copy_from(self, source: Path) -> None:
         with source.open("rb") as original, self.create() as copy:
             shutil.copyfileobj(original, copy, 1 << 20)
@@ -128,7 +136,37 @@ class Location:
         if self.is_folder():
             self.filesystem.delete_dir(self.path)
         elif self.exists():
-            self.filesystem.delete_file(self.path)
+            with suppress(FileNotFoundError):  # someone else was quicker
+                self.filesystem.delete_file(self.path)
+
+
+def is_uri(text: str) -> bool:
+    return "://" in text
+
+
+def _open_uri(uri: str) -> tuple[fs.FileSystem, str]:
+    """Not `FileSystem.from_uri`, which asks AWS about a bucket that may be somewhere else."""
+    scheme, _, path = uri.partition("://")
+    if scheme == "file" and path.startswith("/"):
+        return fs.LocalFileSystem(), str(Path(unquote(path)).resolve())
+    if scheme != "s3":
+        raise InputError(f"Cannot open {scheme}:// here. Give a path, or s3://BUCKET/KEY.")
+    if not re.fullmatch(r"[\w.-]+(/.*)?", path):
+        # The URI is not repeated, since it may hold a key.
+        raise InputError(
+            "An S3 URI is s3://BUCKET/KEY. Credentials go in AWS_ACCESS_KEY_ID and "
+            "AWS_SECRET_ACCESS_KEY, and another server in AWS_ENDPOINT_URL."
+        )
+    # Or else the AWS library asks the cloud metadata address for credentials and a region.
+    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+    return _s3(endpoint, region), posixpath.normpath(path)
+
+
+@cache
+def _s3(endpoint: str | None, region: str | None) -> fs.FileSystem:
+    return fs.S3FileSystem(endpoint_override=endpoint, region=region, allow_delayed_open=True)
 
 
 def output_file(given: PathLike, *, overwrite: bool, inputs: list[PathLike]) -> Location:
@@ -146,9 +184,24 @@ def output_file(given: PathLike, *, overwrite: bool, inputs: list[PathLike]) -> 
 
 def require_writable(target: Location) -> None:
     if not target.is_local:
+        _require_bucket(target)
         return
     if target.exists() and not (target.is_folder() or Path(target.path).is_file()):
         raise InputError(f"{target} is a device or a pipe. Name an ordinary file.")
     nearest = target if target.is_folder() else next(filter(Location.exists, target.parents))
     if not nearest.is_folder() or not os.access(nearest.path, os.W_OK):
         raise InputError(f"Cannot write {target}: {nearest} is not a writable folder.")
+
+
+def _require_bucket(target: Location) -> None:
+    bucket = [target, *target.parents][-1]
+    try:
+        found = bucket.exists()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target}: {error}\nCheck AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, "
+            "AWS_REGION and AWS_ENDPOINT_URL. An instance's own role needs "
+            "AWS_EC2_METADATA_DISABLED=false."
+        ) from None
+    if not found:
+        raise InputError(f"Cannot write {target}: there is no bucket {bucket.path}. Create it.")

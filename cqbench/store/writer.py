@@ -3,19 +3,21 @@
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock
 
 from cqbench.errors import InputError
 from cqbench.inputs.benchmark import Benchmark
 from cqbench.locations import Location, require_writable
 from cqbench.store.bootstrap import resample_models, resample_pairs
 from cqbench.store.database import view_statements
+from cqbench.store.lease import Lease
 from cqbench.store.manifest import (
     MANIFEST,
     BenchmarkEntry,
@@ -29,6 +31,8 @@ from cqbench.store.store import connect, table_files
 from cqbench.terminal import tell
 
 _DATA, _UNFINISHED, _VIEWS, _LOCK = "data", "unfinished", "views.sql", ".lock"
+_WRITERS = ".writers"
+_lease: ContextVar[Lease | None] = ContextVar("lease", default=None)
 
 
 @dataclass(frozen=True)
@@ -37,13 +41,13 @@ class Addition:
     folder: Path  # holds one Parquet file for each per-model table
 
 
-def check_store(store: Location, benchmark: Benchmark) -> Manifest | None:
+def check_store(store: Location, benchmark: Benchmark | None) -> Manifest | None:
     """The manifest, if there is one yet. Refuses a folder that this sweep cannot go into."""
     require_writable(store)
     if store.exists() and not store.is_folder():
         raise InputError(f"{store} is a file. Give --store a folder.")
     manifest = read_manifest(store)
-    if manifest and manifest.benchmark.digest != benchmark.digest:
+    if manifest and benchmark and manifest.benchmark.digest != benchmark.digest:
         raise InputError(
             f"{store} holds results for other tasks ({manifest.benchmark.tasks:,} of "
             f"{', '.join(manifest.benchmark.versions)}). Give each benchmark a --store of its own."
@@ -60,16 +64,23 @@ def checkpoints(store: Location) -> Location:
 @contextmanager
 def writing(store: Location) -> Iterator[None]:
     """Be the store's only writer. A second one waits."""
-    Path(store.path).mkdir(parents=True, exist_ok=True)
-    lock = FileLock((store / _LOCK).path)
+    lock: BaseFileLock | Lease
+    if store.is_local:
+        Path(store.path).mkdir(parents=True, exist_ok=True)
+        lock = FileLock((store / _LOCK).path)
+    else:
+        (store / _LOCK).touch()  # marks the folder as a store before it has a manifest
+        lock = Lease(store / _WRITERS)
     try:
         lock.acquire(blocking=False)
-    except Timeout:
+    except TimeoutError:
         tell(f"Another run is writing to {store}. Waiting for it to finish.")
         lock.acquire()
+    outer = _lease.set(lock if isinstance(lock, Lease) else None)
     try:
         yield
     finally:
+        _lease.reset(outer)
         lock.release()
 
 
@@ -80,6 +91,7 @@ def commit(
     before = read_manifest(store)
     if before and before.ranked_scoring == ranked and not additions:
         return
+    _confirm_sole_writer()
     if before:
         _remove_unlisted(store, before)
     models = dict(before.models) if before else {}
@@ -106,8 +118,26 @@ def commit(
     }.items():
         with (store / f"{manifest.folder}/{table}.parquet").create() as file:
             pq.write_table(rows, file, compression="zstd")
+    _confirm_sole_writer()
     (store / _VIEWS).write_bytes(_views_sql(manifest).encode())
     (store / MANIFEST).write_bytes(manifest.model_dump_json(indent=2).encode() + b"\n")
+
+
+def adopt(store: Location, changed: Location) -> None:
+    """Take over the files that a sweep wrote to a copy of the store. Call while `writing`."""
+    committed = (changed / MANIFEST).exists()
+    if committed and (before := read_manifest(store)):
+        _remove_unlisted(store, before)
+    files = [file for file in changed.files() if file.name != _LOCK]
+    for file in sorted(files, key=lambda file: (file.name == MANIFEST, file.path)):
+        (store / file.relative_to(changed)).copy_from(Path(file.path))
+    if committed:
+        checkpoints(store).delete()
+
+
+def _confirm_sole_writer() -> None:
+    if lease := _lease.get():
+        lease.renew()
 
 
 def model_table(models: Mapping[str, ModelEntry], ranked: Scoring) -> pa.Table:
