@@ -11,6 +11,17 @@ STARTER = BUNDLED / "benchmark"
 MAPPINGS = BUNDLED / "mappings"
 
 
+def package_files() -> dict[str, Path]:
+    """Every file of the package, by its name in a wheel."""
+    bundled = {f"cqbench/bundled/{each.name}": each for each in (QUERIES, STARTER, MAPPINGS)}
+    return {
+        f"{name}/{file.relative_to(folder).as_posix()}": file
+        for name, folder in {"cqbench": PACKAGE, **bundled}.items()
+        for file in sorted(folder.rglob("*"))
+        if file.is_file() and file.parent.name != "__pycache__"
+    }
+
+
 def home() -> Path:
     """The folder of installed tools, fetched benchmarks and cached facts."""
     if chosen := os.environ.get("CQBENCH_HOME"):

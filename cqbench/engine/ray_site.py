@@ -1,8 +1,11 @@
 """Workers as Ray actors: on a private Ray that lives for one run, or on an existing cluster."""
 
 import logging
+import math
 import os
 import secrets
+import socket
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -10,31 +13,25 @@ from unittest.mock import patch
 
 import pyarrow as pa
 
+from cqbench.engine.actor import Actor, decode, encode
 from cqbench.engine.jobs import Job, Work
 from cqbench.engine.pool import WorkerLostError
-from cqbench.errors import CqbenchError, ToolError
+from cqbench.errors import CqbenchError, InputError, ToolError
 from cqbench.paths import home
 from cqbench.scratch import Scratch
-from cqbench.toolchain.install import ensure
+from cqbench.terminal import counted, tell
+from cqbench.toolchain.shipping import PACKAGE_URI, copy_package
 
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 # Keeps other users of the machine out. Ray remembers it for as long as this process lives.
 _TOKEN = secrets.token_hex(32)
 _OBJECT_STORE_BYTES = 200 << 20
-
-
-class Actor:
-    def start(self, job: Job, lanes: list[str]) -> list[str]:
-        for environment in job.environments(lanes):
-            ensure(environment)
-        self._work = job.start()
-        return [job.fingerprint(lane) for lane in lanes]
-
-    def run(self, lane: str, shard: pa.Table) -> pa.Table:
-        return self._work.run(lane, shard)
-
-    def close(self) -> None:
-        self._work.close()
+_CONNECT_SECONDS = 10
+_CENSUS_SECONDS = 2
+# An actor with the analyzers of all three languages warm.
+WORKER_MEMORY_BYTES = 1280 << 20
+# Without --workers, an autoscaler is asked for no more than this.
+DEFAULT_WORKER_LIMIT = 512
 
 
 class _Remote:
@@ -58,7 +55,7 @@ class _Remote:
             raise WorkerLostError(str(error)) from None
 
     def run(self, lane: str, shard: pa.Table) -> pa.Table:
-        return self.call("run", lane, shard)
+        return decode(self.call("run", lane, encode(shard)))
 
     def close(self) -> None:
         import ray
@@ -73,30 +70,62 @@ class _Remote:
 
 
 class RaySite:
-    def __init__(self, job: Job, lanes: list[str], limit: int | None) -> None:
+    def __init__(self, job: Job, lanes: list[str], workers: int, **options: Any) -> None:
         import ray
 
         self._job = job
         self._shared_job = ray.put(job)
         self._lanes = lanes
-        self._limit = limit
+        self._workers = workers
         # A second thread lets `close` reach an actor that is in the middle of a shard.
-        self._actor_class = ray.remote(Actor).options(num_cpus=1, max_concurrency=2)
+        self._actor_class = ray.remote(Actor).options(num_cpus=1, max_concurrency=2, **options)
 
     def capacity(self) -> int:
-        import ray
-
-        return self._limit or max(1, int(ray.cluster_resources().get("CPU", 0)))
+        return self._workers
 
     def worker(self) -> Work:
         return _Remote(self._actor_class.remote())
 
     def await_ready(self, worker: Work) -> None:
         assert isinstance(worker, _Remote)
+        worker.call("prepare")
         theirs = worker.call("start", self._shared_job, self._lanes)
         worker.started = True
         if theirs != [self._job.fingerprint(lane) for lane in self._lanes]:
             raise ToolError("A node has other versions of cqbench or its tools than the driver.")
+
+
+class _ClusterSite(RaySite):
+    """An actor that no node has room for waits, and an autoscaler takes it as a request."""
+
+    def __init__(self, job: Job, lanes: list[str], limit: int | None, **options: Any) -> None:
+        super().__init__(job, lanes, 0, memory=WORKER_MEMORY_BYTES, **options)
+        self._limit = limit
+        self._room: int | None = None
+        self._counted_at = -math.inf
+
+    def capacity(self) -> int:
+        if time.monotonic() - self._counted_at > _CENSUS_SECONDS:
+            self._count_room()
+        room = self._room or 0
+        return self._limit or max(room, min(2 * room, DEFAULT_WORKER_LIMIT), 1)
+
+    def _count_room(self) -> None:
+        import ray
+
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+        room = sum(
+            int(min(node.get("CPU", 0), node.get("memory", 0) / WORKER_MEMORY_BYTES))
+            for node in nodes
+        )
+        if room != self._room:
+            needs = f"a CPU and {WORKER_MEMORY_BYTES / (1 << 30):g} GiB of memory"
+            tell(
+                f"The cluster has room for {counted(room, 'worker')}."
+                if room
+                else f"Waiting for a node with {needs}."
+            )
+        self._room, self._counted_at = room, time.monotonic()
 
 
 @contextmanager
@@ -140,16 +169,48 @@ def private_cluster(job: Job, lanes: list[str], workers: int) -> Iterator[RaySit
 def existing_cluster(
     job: Job, lanes: list[str], address: str, limit: int | None
 ) -> Iterator[RaySite]:
+    """Nodes need only Ray and Python: the package goes with the work."""
     import ray
 
-    if ray.is_initialized():
-        yield RaySite(job, lanes, limit)
+    if ray.is_initialized():  # the caller's own, and so is its runtime environment
+        yield _ClusterSite(job, lanes, limit)
         return
+    _require_listener(address)
+    with Scratch() as folder:
+        try:
+            if uploaded := os.environ.get(PACKAGE_URI):
+                _connect(address)
+                # In place of the submitted job's own modules, among which are its inputs.
+                yield _ClusterSite(job, lanes, limit, runtime_env={"py_modules": [uploaded]})
+            else:
+                _connect(address, runtime_env={"py_modules": [str(copy_package(folder))]})
+                yield _ClusterSite(job, lanes, limit)
+        finally:
+            ray.shutdown()
+
+
+def _require_listener(address: str) -> None:
+    """Ray itself would keep trying for minutes."""
+    if address.startswith(("http://", "https://")):
+        raise InputError(
+            f"{address} is the address of Ray's Jobs API. Use `cqbench submit` with it, or give "
+            "--address the head's own HOST:6379."
+        )
+    if address == "auto":
+        return
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 1 << 16):
+        raise InputError(f"{address} is not a Ray address. Give HOST:PORT, `auto` or `local`.")
     try:
-        ray.init(address, **_QUIET)
-    except ConnectionError as error:
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+    except OSError as error:
         raise ToolError(f"Cannot reach Ray at {address}: {error}") from None
+
+
+def _connect(address: str, **options: Any) -> None:
+    import ray
+
     try:
-        yield RaySite(job, lanes, limit)
-    finally:
-        ray.shutdown()
+        ray.init(address, **_QUIET, **options)
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        raise ToolError(f"Cannot use Ray at {address}: {error}") from None

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from importlib.metadata import distributions
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -50,20 +52,50 @@ def ensure_all(environments: Iterable[Environment]) -> None:
             _ensure(environment, lambda: show(next(steps)))  # noqa: B023
 
 
+def verify(environment: Environment) -> None:
+    """Check the installers' own records against the pins."""
+    records = environment.prefix / "conda-meta"
+    pins = (pin.split("=") for pin in environment.conda if "=" in pin)
+    absent = [
+        f"{name} {version}"
+        for name, version in pins
+        if not any(records.glob(f"{name}-{version}[.-]*"))
+    ]
+    for group, wanted in environment.pypi.items():
+        found = distributions(path=[str(environment.packages(group))])
+        held = {_spelled_alike(f"{each.name}=={each.version}") for each in found}
+        absent += [pin.replace("==", " ") for pin in wanted if _spelled_alike(pin) not in held]
+    if absent:
+        raise ToolError(
+            f"{environment.prefix} on {platform.node()} does not hold {', '.join(absent)}. "
+            "Delete that folder, and it is installed again."
+        )
+
+
+def _spelled_alike(pin: str) -> str:
+    return pin.lower().replace("_", "-")
+
+
 def _ensure(environment: Environment, step_done: Callable[[], None]) -> None:
-    if is_installed(environment):
+    build_once(environment.name, environment.prefix, _commands(environment), step_done)
+
+
+def build_once(
+    name: str, prefix: Path, commands: list[list[object]], step_done: Callable[[], None]
+) -> None:
+    """Run the commands that fill `prefix`, unless they have been run to the end."""
+    if (prefix / _FINISHED).exists():
         return
     if not is_supported():
         raise ToolError(UNSUPPORTED)
-    prefix = environment.prefix
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{prefix}.lock"):
-        if is_installed(environment):
+        if (prefix / _FINISHED).exists():
             return
         # A prefix cannot be moved, so it is built in place and marked when it is whole.
         shutil.rmtree(prefix, ignore_errors=True)
-        for command in _commands(environment):
-            _run(environment, command)
+        for command in commands:
+            _run(name, command)
             step_done()
         (prefix / _FINISHED).touch()
 
@@ -80,7 +112,7 @@ def _commands(environment: Environment) -> list[list[object]]:
     ]
 
 
-def _run(environment: Environment, command: list[object]) -> None:
+def _run(name: str, command: list[object]) -> None:
     settings = {**os.environ, "PIP_REQUIRE_VIRTUALENV": "0", "PIP_CONSTRAINT": os.devnull}
     done = subprocess.run(
         list(map(str, command)),
@@ -94,7 +126,7 @@ def _run(environment: Environment, command: list[object]) -> None:
     if done.returncode:
         cause = "\n".join(done.stderr.strip().splitlines()[-4:])
         raise ToolError(
-            f"Could not install the {environment.name} tools:\n{cause}\n"
+            f"Could not install the {name} tools:\n{cause}\n"
             "The first run needs conda-forge and PyPI; CQBENCH_CONDA_CHANNEL and PIP_INDEX_URL "
             "name mirrors. Run the command again to retry."
         )

@@ -1,0 +1,44 @@
+"""A worker as Ray runs it. Its node may lack cqbench's libraries until `prepare` has run."""
+
+from typing import TYPE_CHECKING
+
+from cqbench.toolchain.install import ensure, verify
+from cqbench.toolchain.shipping import provide_libraries
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from cqbench.engine.jobs import Job
+
+
+class Actor:
+    def prepare(self) -> None:
+        provide_libraries()
+
+    def start(self, job: "Job", lanes: list[str]) -> list[str]:
+        for environment in job.environments(lanes):
+            verify(ensure(environment))
+        self._work = job.start()
+        return [job.fingerprint(lane) for lane in lanes]
+
+    def run(self, lane: str, shard: bytes) -> bytes:
+        return encode(self._work.run(lane, decode(shard)))
+
+    def close(self) -> None:
+        self._work.close()
+
+
+def encode(table: "pa.Table") -> bytes:
+    """Arrow's own format, which, unlike a pickle, any other version of PyArrow reads."""
+    import pyarrow as pa
+
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as stream:
+        stream.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def decode(content: bytes) -> "pa.Table":
+    import pyarrow as pa
+
+    return pa.ipc.open_stream(content).read_all()

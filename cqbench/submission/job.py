@@ -1,0 +1,68 @@
+"""The job on the cluster: unpacks the parcel, runs `cqbench sweep`, and packs what goes back.
+
+The node may have only Ray and Python, so nothing else is imported here.
+"""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from zipfile import ZipFile
+
+from cqbench.errors import CqbenchError
+from cqbench.scratch import Scratch
+from cqbench.terminal import tell
+from cqbench.toolchain.shipping import provide_libraries
+
+# Names in the parcel, and in the reply.
+ARGUMENTS, STORE, OUTPUT = "arguments.json", "store", "output.txt"
+PIECE = "cqbench-parcel-"
+
+
+def reply_name(job_id: str) -> str:
+    return f"{job_id}.zip"
+
+
+def run(job_id: str) -> int:
+    provide_libraries()
+    with Scratch() as folder:
+        _unpack(folder)
+        before = _store_files(folder)
+        arguments = json.loads((folder / ARGUMENTS).read_bytes())
+        # Ray signals every process of a job that is stopped. This one stays to save its progress.
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        with (folder / OUTPUT).open("wb") as output:
+            command = [sys.executable, "-P", "-m", "cqbench", "sweep", *arguments]
+            status = subprocess.run(command, cwd=folder, stdout=output, check=False).returncode
+        changed = [file for file, _ in _store_files(folder) - before]
+        # The log folder is the one place from which Ray's API serves files.
+        logs = Path("/proc/self/fd/1").resolve().parent
+        with ZipFile(logs / reply_name(job_id), "w") as reply:
+            for file in [folder / OUTPUT, *changed]:
+                reply.write(file, file.relative_to(folder))
+    return status if status >= 0 else 1
+
+
+def _unpack(folder: Path) -> None:
+    pieces = {piece.name: piece for entry in sys.path for piece in Path(entry).glob(f"{PIECE}*")}
+    with (folder / "parcel.zip").open("w+b") as whole:
+        for name in sorted(pieces):
+            with pieces[name].open("rb") as piece:
+                shutil.copyfileobj(piece, whole)
+        with ZipFile(whole) as parcel:
+            parcel.extractall(folder)
+
+
+def _store_files(folder: Path) -> set[tuple[Path, int]]:
+    files = filter(Path.is_file, (folder / STORE).rglob("*"))
+    return {(file, file.stat().st_mtime_ns) for file in files}
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(run(sys.argv[1]))
+    except (CqbenchError, OSError) as error:
+        tell(f"Error: {error}")
+        sys.exit(1)
