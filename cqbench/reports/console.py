@@ -15,10 +15,6 @@ _RATES = {
     "defect_free_rate": "defect-free",
     "vulnerability_free_rate": "vuln-free",
 }
-_CUT_OFF = """
-SELECT model, count(*) AS samples FROM gates
-WHERE finish_reason IN ('length', 'max_tokens') GROUP BY model
-"""
 
 
 def print_rates(database: Database) -> None:
@@ -33,7 +29,7 @@ def print_rates(database: Database) -> None:
     }
     print_table(list(columns.values()), [[row[column] for column in columns] for row in rows])
     print(f"\nProtocol: {rows[0]['protocol']}.")
-    _print_shortfalls(database, rows[-1:])
+    _print_shortfalls(rows[-1:])
 
 
 def print_leaderboard(database: Database) -> None:
@@ -69,7 +65,7 @@ def print_leaderboard(database: Database) -> None:
             [[*cells(row), row["n"], row["protocol"]] for row in apart],
         )
     print()
-    _print_shortfalls(database, pooled)
+    _print_shortfalls(pooled)
 
 
 def print_comparison(rows: list[dict[str, Any]]) -> None:
@@ -99,12 +95,11 @@ def _interval(low: float | None, high: float | None, sign: str) -> str:
     return "" if low is None else f"{low:{sign}.3f} to {high:{sign}.3f}"
 
 
-def _print_shortfalls(database: Database, pooled: list[dict[str, Any]]) -> None:
-    cut_off = {row["model"]: row["samples"] for row in database.rows(_CUT_OFF)}
+def _print_shortfalls(pooled: list[dict[str, Any]]) -> None:
     for row in pooled:
         counts = {
             "not submitted (no row, or a failed or empty reply)": row["not_submitted"],
-            "cut off at the token limit": cut_off.get(row["model"]),
+            "cut off at the token limit": row["cut_off"],
             "not clean because the analysis failed (see `failure`)": row["failed"],
         }
         if notes := [f"{count:,} {what}" for what, count in counts.items() if count]:

@@ -38,6 +38,7 @@ SELECT
     n,
     samples,
     not_submitted,
+    cut_off,
     failed,
     protocol,
     rule_set
