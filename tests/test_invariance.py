@@ -87,3 +87,11 @@ def test_a_module_imported_again_has_its_effect_again():
         ["not-callable"],
         [],
     ] * 2
+
+
+def test_a_relative_import_is_judged_as_a_fresh_pylint_would():
+    code = "from . import helpers\ndef run(a):\n    return helpers.twice(a)\n"
+    with Evaluator("starter") as evaluator:
+        verdicts = [evaluator.score("python:read-config", code) for _ in range(2)]
+    assert verdicts[0] == verdicts[1]
+    assert "no-name-in-module" in [finding.rule for finding in verdicts[1].findings]

@@ -59,7 +59,7 @@ class TupleAnalysis:
 class TupleWorker:
     def __init__(self, analysis: Analysis, overlap: bool) -> None:
         self._worker = analysis.start(overlap=overlap)
-        self._supervisor = Supervisor()
+        self._supervisor = Supervisor(analysis.cpu_seconds)
         self._reader = function_reader(self._supervisor)
 
     def run(self, language: str, shard: pa.Table) -> pa.Table:

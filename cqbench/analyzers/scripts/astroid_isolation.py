@@ -57,6 +57,7 @@ class Isolation:
 
     def install(self) -> None:
         vars(importlib.util)["find_spec"] = _find_without_importing
+        AstroidBuilder(MANAGER)  # builds the modules that every fresh pylint starts with
         # astroid parses its whole model of an array anew for each mention of `.ndarray`.
         brain_numpy_ndarray.extract_node = cache(brain_numpy_ndarray.extract_node)
         AstroidManager.ast_from_module_name = self._noting_imports(
@@ -69,9 +70,8 @@ class Isolation:
         while self._writes:
             self._writes.pop().take_back()
         self._imported.clear()
-        for name in (sample_module, ""):
-            MANAGER.astroid_cache.pop(name, None)
-            self._histories.pop(name, None)
+        MANAGER.astroid_cache.pop(sample_module, None)
+        self._histories.pop(sample_module, None)
         context._invalidate_cache()
         clear_inference_tip_cache()
         clear_lru_caches()

@@ -7,7 +7,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from .braced_structure import _COMMENTS, _FUNCTIONS, _as_declared, _parser, _preorder, _text
+from .braced_structure import COMMENTS, FUNCTIONS, as_declared, parser_for, preorder, text_of
 
 _COMMENT_MARKS = re.compile(r"\A/\*+!?|\*+/\Z|^[ \t]*(?://+!?|\*+(?!/))", re.MULTILINE)
 _RULED_LINE = re.compile(r"^[ \t]*[-=*#/_]{4,}[ \t]*$", re.MULTILINE)
@@ -16,7 +16,7 @@ _NO_SPECIFICATION = re.compile(r"\{@inheritDoc\}|SPDX-License-Identifier|\bCopyr
 
 def first_signature(language: str, code: str) -> dict[str, Any]:
     """Empty if there is no function with a body."""
-    for function, declared in _outermost(_parser(language).parse(code.encode()).root_node):
+    for function, declared in _outermost(parser_for(language).parse(code.encode()).root_node):
         return {"text": _header(function), "name": declared["names"][0], "arity": declared["arity"]}
     return {}
 
@@ -24,7 +24,7 @@ def first_signature(language: str, code: str) -> dict[str, Any]:
 def documented(language: str, text: str) -> dict[int, tuple[str, str]]:
     """By line: the comment above each function, and its code."""
     found = {}
-    for function, _ in _outermost(_parser(language).parse(text.encode()).root_node):
+    for function, _ in _outermost(parser_for(language).parse(text.encode()).root_node):
         comment = _comment_above(function)
         docstring = inspect.cleandoc(_RULED_LINE.sub("", _COMMENT_MARKS.sub("", comment))).strip()
         is_documentation = language == "c" or comment.startswith("/**")
@@ -34,7 +34,7 @@ def documented(language: str, text: str) -> dict[int, tuple[str, str]]:
             and not _NO_SPECIFICATION.search(comment)
         ):
             row, column = function.start_point
-            code = re.sub(rf"\n[ \t]{{0,{column}}}", "\n", _text(function))
+            code = re.sub(rf"\n[ \t]{{0,{column}}}", "\n", text_of(function))
             found[row + 1] = docstring, code
     return found
 
@@ -43,7 +43,7 @@ def _outermost(root: Node) -> Iterator[tuple[Node, dict[str, Any]]]:
     waiting = [root]
     while waiting:
         node = waiting.pop()
-        if node.type in _FUNCTIONS and (declared := _as_declared(node, lambda _: True)):
+        if node.type in FUNCTIONS and (declared := as_declared(node, lambda _: True)):
             yield node, declared
         else:
             waiting += reversed(node.named_children)
@@ -61,7 +61,7 @@ def _header(function: Node) -> str:
         unwanted.append(modifier)
     for child in function.children:
         if child != body:
-            unwanted += [node for node in _preorder(child) if node.type in _COMMENTS]
+            unwanted += [node for node in preorder(child) if node.type in COMMENTS]
     for node in unwanted:
         start, end = (at - function.start_byte for at in node.byte_range)
         source[start:end] = b" " * (end - start)
@@ -72,8 +72,8 @@ def _comment_above(function: Node) -> str:
     """One block comment or a run of line comments, at most a blank line away."""
     comments: list[str] = []
     below, node = function, function.prev_sibling
-    while node is not None and node.type in _COMMENTS:
-        text, before = _text(node), node.prev_sibling
+    while node is not None and node.type in COMMENTS:
+        text, before = text_of(node), node.prev_sibling
         gap = below.start_point[0] - node.end_point[0]
         # A directive ends at the start of the next line; other code there owns the comment.
         trails = before and before.end_point[0] == node.start_point[0] and before.end_point[1]

@@ -12,8 +12,8 @@ from tree_sitter import Language, Node, Parser
 
 from .stubs import NOT_IMPLEMENTED, STUB_WORD
 
-_FUNCTIONS = {"function_definition", "method_declaration", "constructor_declaration"}
-_COMMENTS = {"comment", "line_comment", "block_comment"}
+FUNCTIONS = {"function_definition", "method_declaration", "constructor_declaration"}
+COMMENTS = {"comment", "line_comment", "block_comment"}
 _BRANCHES = {"preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef", "preproc_else"}
 # Where PMD's stack overflows depends on what the JVM has compiled so far. This is well short of it.
 _MAX_JAVA_DEPTH = 1000
@@ -29,8 +29,8 @@ def braced_structure(
 ) -> dict[str, Any]:
     """`seen_lines` are those that the C preprocessor lets through, if it may drop any."""
     source = code.encode()
-    root = _parser(language).parse(source).root_node
-    nodes = _preorder(root)
+    root = parser_for(language).parse(source).root_node
+    nodes = preorder(root)
     kinds = [node.type for node in nodes]
 
     diagnostics = []
@@ -44,10 +44,10 @@ def braced_structure(
     is_seen = _seen_test(source, seen_lines)
     definitions = []
     for index, kind in enumerate(kinds):
-        if kind not in _FUNCTIONS:
+        if kind not in FUNCTIONS:
             continue
         node = nodes[index]
-        found = _as_declared(node, is_seen) if protocol["reads_declarations"] else _as_text(node)
+        found = as_declared(node, is_seen) if protocol["reads_declarations"] else _as_text(node)
         if found:
             own = kinds[index : index + node.descendant_count]
             counts = {"ast_node_count": len(own), "statement_count": sum(map(_is_statement, own))}
@@ -69,12 +69,12 @@ def _is_deeper(root: Node, limit: int) -> bool:
 
 
 @cache
-def _parser(language: str) -> Parser:
+def parser_for(language: str) -> Parser:
     grammar = tree_sitter_c if language == "c" else tree_sitter_java
     return Parser(Language(grammar.language()))
 
 
-def _preorder(root: Node) -> list[Node]:
+def preorder(root: Node) -> list[Node]:
     cursor = root.walk()
     nodes = [root]
     for index in range(1, root.descendant_count):
@@ -88,7 +88,7 @@ def _is_statement(kind: str) -> bool:
     return kind.endswith(("statement", "declaration"))
 
 
-def _text(node: Node) -> str:
+def text_of(node: Node) -> str:
     return str(node.text.decode(errors="replace"))
 
 
@@ -113,7 +113,7 @@ def _body_flags(body: str, *, marks_count: bool) -> dict[str, bool]:
 
 def _as_text(function: Node) -> dict[str, Any]:
     """The published reading: whatever the function's text calls can pass for its name."""
-    text = _text(function)
+    text = text_of(function)
     header, brace, rest = text.partition("{")
     parameters = header.partition("(")[2].rpartition(")")[0].strip()
     body = rest[:-1] if brace and rest.endswith("}") else ""
@@ -125,7 +125,7 @@ def _as_text(function: Node) -> dict[str, Any]:
     }
 
 
-def _as_declared(function: Node, is_seen: Callable[[Node], bool]) -> dict[str, Any] | None:
+def as_declared(function: Node, is_seen: Callable[[Node], bool]) -> dict[str, Any] | None:
     body = function.child_by_field_name("body")
     header = (
         _c_header(function) if function.type == "function_definition" else _java_header(function)
@@ -137,15 +137,15 @@ def _as_declared(function: Node, is_seen: Callable[[Node], bool]) -> dict[str, A
         return None
     name, parameters = header
     listed = [
-        _text(parameter)
+        text_of(parameter)
         for parameter in parameters.named_children
-        if parameter.type not in {*_COMMENTS, "receiver_parameter", "ERROR"}
+        if parameter.type not in {*COMMENTS, "receiver_parameter", "ERROR"}
     ]
     short = len(statements) <= 2 and not any(map(_holds_statements, statements))
     return {
-        "names": [_text(name)],
+        "names": [text_of(name)],
         "arity": 0 if listed == ["void"] else len(listed),
-        **_body_flags("\n".join(map(_text, statements)), marks_count=short),
+        **_body_flags("\n".join(map(text_of, statements)), marks_count=short),
     }
 
 
@@ -181,16 +181,16 @@ def _statements(block: Node) -> list[Node]:
     """A block's own statements, those in preprocessor branches too, but none under `#if 0`."""
     condition = block.child_by_field_name("condition") or block.child_by_field_name("name")
     children = [child for child in block.named_children if child != condition]
-    if condition is not None and _text(condition) == "0":
+    if condition is not None and text_of(condition) == "0":
         children = list(filter(None, [block.child_by_field_name("alternative")]))
     statements = []
     for child in children:
         if child.type in _BRANCHES:
             statements += _statements(child)
-        elif child.type not in _COMMENTS and not child.type.startswith("preproc_"):
+        elif child.type not in COMMENTS and not child.type.startswith("preproc_"):
             statements.append(child)
     return statements or [child for child in block.children if child.type == ";"]
 
 
 def _holds_statements(statement: Node) -> bool:
-    return any(_is_statement(node.type) for node in _preorder(statement)[1:])
+    return any(_is_statement(node.type) for node in preorder(statement)[1:])
