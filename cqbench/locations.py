@@ -166,7 +166,13 @@ def _open_uri(uri: str) -> tuple[fs.FileSystem, str]:
 
 @cache
 def _s3(endpoint: str | None, region: str | None) -> fs.FileSystem:
-    return fs.S3FileSystem(endpoint_override=endpoint, region=region, allow_delayed_open=True)
+    return fs.S3FileSystem(
+        endpoint_override=endpoint,
+        region=region,
+        allow_delayed_open=True,
+        connect_timeout=5,
+        request_timeout=30,  # by default, three silent seconds would end a run
+    )
 
 
 def output_file(given: PathLike, *, overwrite: bool, inputs: list[PathLike]) -> Location:

@@ -28,7 +28,7 @@ from perf.workload import MAPPINGS, OFFICIAL_SIZE, RULES, make, mix, write_bench
 
 _ANALYZED = 900
 _TO_WARM_UP = 40
-_ACTORS = 4
+_ACTORS = 2
 _IN_A_SECOND = 85  # samples, by the costs that the engine expects
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -121,13 +122,14 @@ class Network:
 
     def s3(self):
         """Start a server with the bucket `bench`. Returns the variables that lead to it."""
-        host = self.host()
+        host = self.host([Path("/tmp")])  # or two servers would meet at their sockets there
         folder = host.variables["HOME"]
         keys = {"accessKey": "tester", "secretKey": "only-for-tests"}
         identity = {"name": "tester", "credentials": [keys], "actions": ["Admin"]}
-        (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        settings = json.dumps({"identities": [identity]})
+        host.run("sh", "-c", 'echo "$0" > "$1"', settings, folder / "s3.json")
         host.start(
-            ensure(SEAWEEDFS).prefix / "bin/weed",
+            ensure(SEAWEEDFS).prefix.resolve() / "bin/weed",
             *("server", f"-dir={folder}", f"-ip={host.address}", "-master.telemetry=false"),
             *("-master.volumeSizeLimitMB=64", "-volume.max=32", "-master.raftHashicorp"),
             *("-s3", f"-s3.config={folder / 's3.json'}", "-s3.port.iceberg=0"),
@@ -138,7 +140,7 @@ class Network:
             "AWS_ACCESS_KEY_ID": keys["accessKey"],
             "AWS_SECRET_ACCESS_KEY": keys["secretKey"],
         }
-        host.run(sys.executable, "-c", _CREATE_BUCKET, env=variables)
+        self.host().run(sys.executable, "-c", _CREATE_BUCKET, env=variables)
         return variables
 
     def close(self):

@@ -9,7 +9,7 @@ import pytest
 from cqbench import locations
 from cqbench.errors import InputError
 from tests.hosts import finish, network, rows_of
-from tests.support import STARTER, command_line, cqbench
+from tests.support import ROOT, STARTER, command_line, cqbench
 
 MODELS = [STARTER / f"baselines/{name}.jsonl" for name in ("careless", "hurried")]
 FLAGS = ["--benchmark=starter", "--structural-only", "--language=python"]
@@ -27,6 +27,12 @@ def wait_to_be_told():
     print(os.getpid(), flush=True)
     while not os.path.exists(sys.argv[2]):
         time.sleep(0.05)
+"""
+_UPLOAD = f"""{_PRELUDE}
+from pathlib import Path
+root = Location.of(sys.argv[2])
+for file in (file for folder in sys.argv[3:] for file in (root / folder).files()):
+    (store / file.relative_to(root)).copy_from(Path(file.path))
 """
 _HOLD = f"""{_PRELUDE}
 with writer.writing(store):
@@ -69,6 +75,15 @@ def test_two_runs_at_once_both_arrive(desk, tmp_path):
 
     cqbench("sweep", *named, *FLAGS, "--store", tmp_path / "store")
     assert rows_of(desk, store) == rows_of(desk, tmp_path / "store")
+
+
+def test_a_benchmark_with_its_rules_and_mappings_is_read_from_s3(desk, tmp_path):
+    desk.run(sys.executable, "-c", _UPLOAD, "s3://bench/own", ROOT, "benchmark", "mappings")
+    model = "s3://bench/own/benchmark/baselines/careless.jsonl"
+    remote = [f"m={model}", "--benchmark=s3://bench/own/benchmark", "--store=s3://bench/scored"]
+    desk.run(*command_line("sweep", *remote, "--language=c"))
+    cqbench("sweep", f"m={MODELS[0]}", "--benchmark=starter", "--store", tmp_path, "--language=c")
+    assert rows_of(desk, "s3://bench/scored") == rows_of(desk, tmp_path)
 
 
 def test_a_silent_writer_loses_the_store_and_cannot_commit(desk, tmp_path):
