@@ -17,6 +17,8 @@ class Scratch:
     def __init__(self) -> None:
         _clear_abandoned()
         self.path, lock = _locked_folder()
+        # A socket's path holds only 107 bytes, which a long TMPDIR would use up.
+        self.short_path = Path(f"/proc/{os.getpid()}/fd/{lock}")
         self.close = weakref.finalize(self, _remove, self.path, lock)
 
     def __enter__(self) -> Path:

@@ -37,10 +37,11 @@ def store(tmp_path):
 
 
 @pytest.fixture
-def temporary():
-    with tempfile.TemporaryDirectory(prefix="", dir="/tmp") as folder:  # short, for Ray's sockets
-        (Path(folder) / "t").mkdir()
-        yield Path(folder) / "t"
+def temporary(tmp_path):
+    """Longer than a socket's path can be."""
+    folder = tmp_path / ("t" * 110)
+    folder.mkdir()
+    return folder
 
 
 @pytest.fixture

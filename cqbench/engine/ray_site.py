@@ -131,7 +131,8 @@ class _ClusterSite(RaySite):
 @contextmanager
 def private_cluster(job: Job, lanes: list[str], workers: int) -> Iterator[RaySite]:
     """A Ray on loopback that connects to nothing else, and is stopped afterwards."""
-    with Scratch() as folder:
+    scratch = Scratch()
+    with scratch as folder:
         # Without this file in its home, a Ray head asks the cloud metadata address where it is.
         (folder / "ray_bootstrap_config.yaml").write_text("{}")
         private = {
@@ -157,7 +158,7 @@ def private_cluster(job: Job, lanes: list[str], workers: int) -> Iterator[RaySit
                         num_gpus=0,
                         include_dashboard=False,
                         object_store_memory=_OBJECT_STORE_BYTES,
-                        _temp_dir=str(folder),
+                        _temp_dir=str(scratch.short_path / "ray"),  # Ray opens it to all users
                         **_QUIET,
                     )
                 yield RaySite(job, lanes, workers)
