@@ -1,6 +1,7 @@
 """The command line: one module a command, each importing its work only when it runs."""
 
 import errno
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -41,6 +42,8 @@ def _run() -> int | None:
 
 def main() -> None:
     """Exit status: 0 done, 2 bad input, 130 interrupted, 1 anything else that went wrong."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a model's name, in any locale
     try:
         sys.exit(_run())
     except click.ClickException as error:
