@@ -44,9 +44,11 @@ def write_file(root: Path, name: str, language: str, code: str) -> Path:
 @cache
 def commands() -> Path:
     """Semgrep's whole command, and clang-tidy's static build, which starts sooner than ours."""
-    folder = home() / "tools" / "plain-commands"
+    folder = (home() / "tools").resolve() / "plain-commands"  # scripts record their real place
     if not (folder / "installed").exists():
-        subprocess.run([ensure(SEMGREP).python, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run(
+            [ensure(SEMGREP).python.resolve(), "-m", "venv", "--clear", folder], check=True
+        )
         pins = [
             *SEMGREP.pypi["semgrep"],
             f"clang-tidy=={CLANG.versions['clang-tools']}",

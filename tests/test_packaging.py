@@ -25,7 +25,7 @@ def test_demo_runs_from_a_clean_environment(tmp_path, source):
         [wheel] = tmp_path.glob("*.whl")
         requirement = f"{wheel}[analysis]"
     elif (ROOT / ".git").exists():
-        requirement = f"cqbench[analysis] @ git+file://{ROOT}"
+        requirement = f"cqbench[analysis] @ git+file://localhost{ROOT}"  # an older pip needs a host
     else:
         pytest.skip("this copy is not a git checkout")
     run(sys.executable, "-m", "venv", tmp_path / "env")

@@ -1,7 +1,6 @@
 """A sweep in the background, whose processes and scratch folders a test can find and disturb."""
 
 import os
-import signal
 import subprocess
 import time
 from contextlib import suppress
@@ -59,8 +58,6 @@ class Watched:
                 stdout=subprocess.DEVNULL,
                 stderr=log,
                 start_new_session=True,
-                # A shell's background jobs, which these tests may be, ignore Ctrl-C.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     @property
