@@ -11,6 +11,9 @@ import pyarrow.parquet as pq
 
 from cqbench.locations import Location
 
+# The driver writes every shard, so this sets how many workers it can feed.
+_QUICK_TO_WRITE = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
+
 
 class Cache:
     def __init__(self, folder: Location) -> None:
@@ -26,7 +29,7 @@ class Cache:
     def keep(self, fingerprint: str, rows: pa.Table) -> None:
         if len(rows):
             with (self.folder / fingerprint / f"{secrets.token_hex(12)}.parquet").create() as file:
-                pq.write_table(rows, file, compression="zstd", write_page_checksum=True)
+                pq.write_table(rows, file, write_page_checksum=True, **_QUICK_TO_WRITE)
 
 
 def _read(file: Location, wanted: set[str]) -> pa.Table | None:
