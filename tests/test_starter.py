@@ -30,6 +30,7 @@ def test_references_and_results_are_current(tmp_path):
 def test_every_reference_is_nontrivial():
     rows = read_rows(STARTER / "results/reference.jsonl")
     assert [row["status"] for row in rows] == ["nontrivial"] * 60
+    assert [row["language"] for row in rows] == ["python"] * 20 + ["java"] * 20 + ["c"] * 20
 
 
 @pytest.fixture(scope="module")

@@ -135,7 +135,7 @@ def test_a_batch_over_the_vendors_limit_is_split(limits, tmp_path, monkeypatch):
     prompts.write_requests(Benchmark.find(STARTER), batch, ["c"], output, overwrite=False)
     files = list(tmp_path.glob("r-*-of-*.jsonl"))
     assert all(len(read_rows(f)) <= limits[0] and f.stat().st_size <= limits[1] for f in files)
-    assert len({row["custom_id"] for file in files for row in read_rows(file)}) == 3 * 19
+    assert len({row["custom_id"] for file in files for row in read_rows(file)}) == 3 * 20
 
 
 def test_a_task_without_a_prompt(tmp_path):
