@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from cqbench.runs.judging import Method
     from cqbench.runs.sweep import sweep
     from cqbench.store.store import Store, open_store
+    from cqbench.suites.agreement import judge_agreement
+    from cqbench.suites.correctness import judge_correctness
+    from cqbench.suites.faithfulness import judge_faithfulness
+    from cqbench.suites.importing import import_verdicts
+    from cqbench.suites.parsing import parse_suites
 
 __all__ = [
     "Columns",
@@ -25,7 +30,12 @@ __all__ = [
     "Store",
     "ToolError",
     "Verdict",
+    "import_verdicts",
+    "judge_agreement",
+    "judge_correctness",
+    "judge_faithfulness",
     "open_store",
+    "parse_suites",
     "sweep",
 ]
 
@@ -38,6 +48,11 @@ _HOMES = {
     "runs.judging": ("Method",),
     "runs.sweep": ("sweep",),
     "store.store": ("Store", "open_store"),
+    "suites.agreement": ("judge_agreement",),
+    "suites.correctness": ("judge_correctness",),
+    "suites.faithfulness": ("judge_faithfulness",),
+    "suites.importing": ("import_verdicts",),
+    "suites.parsing": ("parse_suites",),
 }
 
 

@@ -3,13 +3,15 @@
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 LOG_INTERVAL_SECONDS = 10
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+Item = TypeVar("Item")
 
 
 def printable(text: str) -> str:
@@ -64,3 +66,13 @@ def progress(title: str, total: int, *, timed: bool = True) -> Iterator[Show]:
             bar.update(task, completed=share, description=figures(done, share))
 
         yield draw
+
+
+def counting(title: str, items: Iterable[Item]) -> Iterator[Item]:
+    """Progress through a stream of unknown length."""
+    last_line = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - last_line >= LOG_INTERVAL_SECONDS:
+            last_line = time.monotonic()
+            tell(f"{title}: {done:,} so far")
+        yield item

@@ -38,6 +38,7 @@ class Replay:
 
     analysis: Analysis
     facts: dict[str, pa.Table]
+    workers_without_ray = 0
 
     def start(self, *, overlap: bool = False) -> "Replay":
         return self

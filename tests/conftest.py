@@ -17,6 +17,10 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-problems", action="store_true", help="all of DS-1000, not a sample")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):
     """The user's installed tools, but a cache of the tests' own."""

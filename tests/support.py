@@ -82,3 +82,9 @@ def rule_of(finding):
 
 def defect_rules(row):
     return sorted(map(rule_of, row["defect_findings"]))
+
+
+def reply_with(*tests):
+    """A model's reply with these tests, each a mapping or just a check."""
+    tests = [{"setup": "", "check": each} if isinstance(each, str) else each for each in tests]
+    return f"Here is a suite.\n```json\n{json.dumps({'tests': tests})}\n```\n"

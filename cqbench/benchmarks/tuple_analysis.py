@@ -36,6 +36,7 @@ def function_reader(supervisor: Supervisor) -> Server:
 class TupleAnalysis:
     analysis: Analysis
     codes_each: float
+    workers_without_ray = 0
 
     def start(self, *, overlap: bool = False) -> "TupleWorker":
         return TupleWorker(self.analysis, overlap)

@@ -17,7 +17,7 @@ from cqbench.terminal import tell
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="cqbench")
 def cli() -> None:
-    """Score model-written Python, Java and C by the CQBench definition.
+    """Score model-written Python, Java and C by the CQBench definition, and judge its tests.
 
     New here? Run `cqbench demo`.
     """

@@ -43,6 +43,7 @@ class Analysis:
     defect_rules: Mapping[str, list[str]] = field(default_factory=dict)  # to switch on, by language
     pmd_version: str = PMD_VERSION
     cpu_seconds: int = field(default_factory=_cpu_seconds)  # read by the driver, for every worker
+    workers_without_ray = 0
 
     def start(self, *, overlap: bool = False) -> "Worker":
         from cqbench.engine.worker import Worker

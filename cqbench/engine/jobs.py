@@ -24,6 +24,10 @@ class Work(Protocol):
 class Job(Protocol):
     """Sent to every worker, so it must pickle."""
 
+    @property
+    def workers_without_ray(self) -> int:
+        """How many workers one process can keep busy, however long the job."""
+
     def start(self, *, overlap: bool = False) -> Work: ...
 
     def environments(self, lanes: Iterable[str], /) -> list[Environment]: ...

@@ -73,7 +73,8 @@ def _site(job: Job, backlog: Backlog, resources: Resources) -> Iterator[Site]:
             yield site
         return
     ensure_all(job.environments(backlog.lanes))
-    if resources.address == "local" or backlog.seconds > RAY_WORTH_SECONDS:
+    needs_ray = workers > job.workers_without_ray and backlog.seconds > RAY_WORTH_SECONDS
+    if resources.address == "local" or needs_ray:
         from cqbench.engine.ray_site import private_cluster
 
         with _whole(private_cluster(job, backlog.lanes, workers)) as site:

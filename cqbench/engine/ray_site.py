@@ -170,11 +170,17 @@ def private_cluster(job: Job, lanes: list[str], workers: int) -> Iterator[RaySit
 def existing_cluster(
     job: Job, lanes: list[str], address: str, limit: int | None
 ) -> Iterator[RaySite]:
-    """Nodes need only Ray and Python: the package goes with the work."""
+    with connected(address) as options:
+        yield _ClusterSite(job, lanes, limit, **options)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[dict[str, Any]]:
+    """Yields options for remote work. Nodes need only Ray and Python: the package goes along."""
     import ray
 
     if ray.is_initialized():  # the caller's own, and so is its runtime environment
-        yield _ClusterSite(job, lanes, limit)
+        yield {}
         return
     _require_listener(address)
     with Scratch() as folder:
@@ -182,10 +188,10 @@ def existing_cluster(
             if uploaded := os.environ.get(PACKAGE_URI):
                 _connect(address)
                 # In place of the submitted job's own modules, among which are its inputs.
-                yield _ClusterSite(job, lanes, limit, runtime_env={"py_modules": [uploaded]})
+                yield {"runtime_env": {"py_modules": [uploaded]}}
             else:
                 _connect(address, runtime_env={"py_modules": [str(copy_package(folder))]})
-                yield _ClusterSite(job, lanes, limit)
+                yield {}
         finally:
             ray.shutdown()
 

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from cqbench.errors import InputError
 from cqbench.inputs import batch_results
 from cqbench.inputs.faults import Faults, quoted
-from cqbench.inputs.records import Record, read_records, well_formed
+from cqbench.inputs.records import Record, read_records, well_formed, whole_number
 from cqbench.inputs.replies import extract_code, is_fenced
-from cqbench.inputs.sources import Source
+from cqbench.inputs.sources import Source, Stems
 from cqbench.terminal import tell
 
 CODE_COLUMNS = ("code", "extracted_code", "solution", "completion")
 REPLY_COLUMN = "raw_text"
 _FENCED_SHARE_WORTH_TELLING = 0.1
-_MAX_SAMPLE = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class PredictionReader:
         # By model. Plain integers, since a sweep can have millions of samples.
         self._counts: dict[str, list[int]] = defaultdict(lambda: [0] * len(targets))
         self._taken: dict[str, set[int]] = defaultdict(set)
-        self._named_after: dict[str, Source] = {}
+        self._stems = Stems()
         self._code_values: Counter[str] = Counter()  # by column, in the file being read
         self._fenced_values: Counter[str] = Counter()
 
@@ -115,15 +113,8 @@ class PredictionReader:
             )
 
     def _model(self, source: Source, column: object) -> str:
-        model = well_formed(source.model(column))
-        # Two runs' `predictions.jsonl` are two models far more often than two halves of one.
-        by_stem = not (source.given_name or source.cell or column is not None)
-        if by_stem and (first := self._named_after.setdefault(model, source)) is not source:
-            remedy = "Name each with NAME=PATH; files given one name are one model."
-            raise InputError(
-                f"{first.file} and {source.file} would both be {quoted(model)}. {remedy}"
-            )
-        return model
+        self._stems.require_distinct(source, column)
+        return well_formed(source.model(column))
 
     def _task_id(self, record: Record) -> str:
         column = self._columns.task_id
@@ -153,11 +144,10 @@ class PredictionReader:
     def _number(self, value: object) -> int | None:
         if value is None or self._one_each:
             return None
-        digits = str(value).removesuffix(".0")
-        if not (digits.isdecimal() and len(digits) < 11 and int(digits) <= _MAX_SAMPLE):
+        if (number := whole_number(value)) is None:
             remedy = "Number a task's samples 0, 1, 2...; --sample-column names another field."
             raise _RowError(f"`{self._columns.sample}` is {quoted(value)}", remedy)
-        return int(digits)
+        return number
 
     def _claim(self, model: str, task_id: str, number: int | None) -> int:
         owner, position = "" if self._one_each else model, self._targets[task_id].position

@@ -17,10 +17,14 @@ _ONE_OBJECT = "Write each row as one JSON object, on a line of its own, or remov
 _PARQUET_BATCH_ROWS = 1000
 
 
-def read_records(file: Location, faults: Faults) -> Iterator[tuple[Place, Record]]:
+def read_records(
+    file: Location, faults: Faults, unneeded: Collection[str] = ()
+) -> Iterator[tuple[Place, Record]]:
+    """The `unneeded` columns are left unread where the format allows it."""
     file.require_file()
+    is_parquet = file.name.endswith(".parquet")
     try:
-        for place, value in (_parquet if file.name.endswith(".parquet") else _json)(file, faults):
+        for place, value in _parquet(file, unneeded) if is_parquet else _json(file, faults):
             if isinstance(value, dict):
                 yield place, value
             else:
@@ -50,6 +54,12 @@ def rows_for_tasks(file: Location, task_ids: Collection[str]) -> list[bytes]:
     return [lines[task_id] for task_id in task_ids]
 
 
+def whole_number(value: object) -> int | None:
+    """0, 1, 2... as a table may hold them: 7, "7" or 7.0."""
+    digits = str(value).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 11 and int(digits) < 2**31 else None
+
+
 def json_line(record: Record) -> bytes:
     return json.dumps(record, default=str).encode() + b"\n"
 
@@ -63,15 +73,15 @@ def well_formed(text: str) -> str:
     )
 
 
-def _parquet(file: Location, _: Faults) -> Iterator[tuple[Place, object]]:
+def _parquet(file: Location, unneeded: Collection[str]) -> Iterator[tuple[Place, object]]:
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(
         file.path, filesystem=file.filesystem, pre_buffer=False, buffer_size=1 << 20
     ) as table:
-        rows = (
-            row for batch in table.iter_batches(_PARQUET_BATCH_ROWS) for row in batch.to_pylist()
-        )
+        names = [name for name in table.schema_arrow.names if name not in unneeded]
+        batches = table.iter_batches(_PARQUET_BATCH_ROWS, columns=names if unneeded else None)
+        rows = (row for batch in batches for row in batch.to_pylist())
         for number, row in enumerate(rows, 1):
             yield Place(file.shown, number, "row"), row
 

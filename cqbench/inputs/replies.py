@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 # A longer answer is not searched for fences: it is taken whole, and fails by its size.
 _MAX_SEARCHED_CHARACTERS = 2_000_000
@@ -20,9 +21,7 @@ def is_fenced(text: str) -> bool:
 
 def extract_code(reply: str, language: str, target: str) -> str:
     answer = without_reasoning(reply)
-    if len(answer) > _MAX_SEARCHED_CHARACTERS or not ("```" in answer or "~~~" in answer):
-        return answer
-    fences = [token for token in _markdown().parse(answer) if token.type == "fence"]
+    fences = fences_in(answer)
     if not fences:
         return answer
     defines_target = _definition(language, target).search
@@ -36,6 +35,12 @@ def extract_code(reply: str, language: str, target: str) -> str:
         if defines_target(before):
             return before
     return first.content
+
+
+def fences_in(answer: str) -> "list[Token]":
+    if len(answer) > _MAX_SEARCHED_CHARACTERS or not ("```" in answer or "~~~" in answer):
+        return []
+    return [token for token in _markdown().parse(answer) if token.type == "fence"]
 
 
 def without_reasoning(reply: str) -> str:

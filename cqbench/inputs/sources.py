@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from cqbench.errors import InputError
+from cqbench.inputs.faults import quoted
 from cqbench.inputs.records import SUFFIXES
 from cqbench.locations import Location, PathLike
 
@@ -31,13 +32,33 @@ class Source:
             else self.file.stem
         )
 
-    def model(self, column: object = None) -> str:
+    def tag(self, column: object = None) -> str:
         """The model that a row belongs to, given its `model` column."""
         named = (
             self.given_name or self.cell.get("model") or (None if column is None else str(column))
         )
+        return named or self._fallback_name
+
+    def model(self, column: object = None) -> str:
+        """The tag, with whatever else tells the cells of one model apart."""
         others = [f"{key}={value}" for key, value in self.cell.items() if key != "model"]
-        return "/".join([named or self._fallback_name, *others])
+        return "/".join([self.tag(column), *others])
+
+
+class Stems:
+    """Two runs' `predictions.jsonl` are two models far more often than two halves of one."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, Source] = {}
+
+    def require_distinct(self, source: Source, column: object) -> None:
+        if source.given_name or source.cell or column is not None:
+            return
+        if (first := self._first.setdefault(source.file.stem, source)) is not source:
+            raise InputError(
+                f"{first.file} and {source.file} would both be {quoted(source.file.stem)}. "
+                "Name each with NAME=PATH; files given one name are one model."
+            )
 
 
 def find_sources(arguments: Iterable[PathLike] | Mapping[str, PathLike]) -> list[Source]:

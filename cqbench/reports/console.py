@@ -40,12 +40,11 @@ def print_leaderboard(database: Database) -> None:
     header = ["model", "clean_strict_at_1", "95% interval", *languages, *_RATES.values(), "failed"]
 
     def cells(row: dict[str, Any]) -> list[object]:
-        interval = _interval(row["clean_strict_at_1_lo"], row["clean_strict_at_1_hi"], "")
         by_language = [principal.get((row["model"], language)) for language in languages]
         return [
             row["model"],
             row["clean_strict_at_1"],
-            interval,
+            interval(row["clean_strict_at_1_lo"], row["clean_strict_at_1_hi"], ""),
             *by_language,
             *(row[rate] for rate in _RATES),
             row["failed"],
@@ -83,7 +82,7 @@ def print_comparison(rows: list[dict[str, Any]]) -> None:
                     row[key]
                     for key in ("baseline", "language", "submission", "baseline_value", "delta")
                 ),
-                _interval(row["ci_lo"], row["ci_hi"], "+"),
+                interval(row["ci_lo"], row["ci_hi"], "+"),
             ]
             for row in rows
             if row["metric"] == metric
@@ -91,7 +90,7 @@ def print_comparison(rows: list[dict[str, Any]]) -> None:
     )
 
 
-def _interval(low: float | None, high: float | None, sign: str) -> str:
+def interval(low: float | None, high: float | None, sign: str) -> str:
     return "" if low is None else f"{low:{sign}.3f} to {high:{sign}.3f}"
 
 

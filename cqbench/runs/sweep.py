@@ -59,10 +59,8 @@ def sweep(
             additions = _import_baselines(tasks, chosen, staged, held, scratch / "results")
             additions |= judge.score(new, resources, writer.checkpoints(location), scratch)
             # Without analyzers there is nothing to rank by, so the ranks stay as they were.
-            ranked = (
-                manifest.ranked_scoring if manifest and method.structural_only else judge.scoring
-            )
-            writer.commit(location, tasks, ranked, additions)
+            kept = manifest.ranked_scoring if manifest and method.structural_only else None
+            writer.commit(location, tasks, kept or judge.scoring, additions)
             writer.checkpoints(location).delete()
     return open_store(store)
 

@@ -30,7 +30,8 @@ def view_statements(folder: str) -> str:
         name: sorted(set(_READS.findall(query)) & set(queries) - {name})
         for name, query in queries.items()
     }
-    return "\n".join(
+    macros = (QUERIES / "macros.sql").read_text("utf-8")
+    return f"{macros}\n" + "\n".join(
         f"CREATE OR REPLACE TEMP VIEW {name} AS\n{queries[name].rstrip()};\n"
         for name in TopologicalSorter(reads).static_order()
     )

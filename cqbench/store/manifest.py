@@ -9,8 +9,10 @@ from cqbench import __version__
 from cqbench.errors import InputError
 from cqbench.locations import Location
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # a manifest of version 1 is one of these without `suites`
 MANIFEST = "manifest.json"
+
+SuiteJob = Literal["faithfulness", "correctness", "agreement"]
 
 
 class Scoring(BaseModel, frozen=True):
@@ -39,12 +41,39 @@ class BenchmarkEntry(BaseModel):
     digest: str  # of the tasks and their references
 
 
+class SuiteRun(BaseModel):
+    job: SuiteJob
+    model: str
+    suite_model: str | None = None  # whose suites the model's solutions met
+    origin: Literal["scored", "imported"] = "scored"
+    content_digest: str
+    inputs: dict[str, str]
+    settings: dict[str, int | float | None] = {}
+    tools: dict[str, str] = {}
+    cqbench_version: str = __version__
+    folder: str = ""
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.job, self.model, self.suite_model or ""
+
+
+class Suites(BaseModel):
+    problems: int
+    digest: str
+    folder: str  # of the table of problems
+    runs: list[SuiteRun]
+
+
 class Manifest(BaseModel):
+    """A store holds sweeps of one benchmark, suites for one set of problems, or both."""
+
     format_version: int = FORMAT_VERSION
-    benchmark: BenchmarkEntry
-    ranked_scoring: Scoring
+    benchmark: BenchmarkEntry | None = None
+    ranked_scoring: Scoring | None = None
     models: dict[str, ModelEntry] = {}
     folder: str = ""  # of the tables that span all models
+    suites: Suites | None = None
 
 
 def read_manifest(store: Location) -> Manifest | None:
@@ -56,10 +85,12 @@ def read_manifest(store: Location) -> Manifest | None:
         if isinstance(content, dict) and content.get("format_version", 0) > FORMAT_VERSION:
             raise InputError(
                 f"{store} has format version {content['format_version']}, and this cqbench reads "
-                "up "
-                f"to {FORMAT_VERSION}. Upgrade cqbench."
+                f"up to {FORMAT_VERSION}. Upgrade cqbench."
             )
-        return Manifest.model_validate(content)
+        manifest = Manifest.model_validate(content)
+        if not (manifest.benchmark or manifest.suites):
+            raise ValueError
+        return manifest
     except (ValueError, TypeError, ValidationError):
         raise InputError(
             f"{file} is not a store's manifest. Give --store another folder."

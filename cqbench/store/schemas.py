@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from cqbench.engine.facts import METRICS, SCAN_ERRORS, TEXTS
 from cqbench.inputs.tasks import TASKS
+from cqbench.store.suite_schemas import SUITE_TABLES
 
 ODC_COUNTS = (
     "def_assignment",
@@ -127,4 +128,4 @@ RESAMPLES = pa.schema(
 
 PER_MODEL = {"samples": SAMPLES, "verdicts": VERDICTS, "findings": FINDINGS}
 PER_STORE = {"tasks": TASKS, "models": MODELS, "resamples": RESAMPLES}
-TABLES = PER_STORE | PER_MODEL
+TABLES = PER_STORE | PER_MODEL | SUITE_TABLES

@@ -13,6 +13,7 @@ from cqbench.locations import Location, PathLike
 from cqbench.store.database import Database
 from cqbench.store.manifest import Manifest, read_manifest
 from cqbench.store.schemas import PER_MODEL, PER_STORE, TABLES
+from cqbench.store.suite_schemas import PER_JOB
 
 _BATCH_ROWS = 2048
 
@@ -72,7 +73,7 @@ def _checked(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
 
 
 def open_store(store: PathLike) -> Store:
-    """Open the folder or `s3://` URI that a sweep wrote."""
+    """Open the folder or `s3://` URI of a store."""
     location = Location.of(store)
     manifest = read_manifest(location)
     if manifest is None:
@@ -84,11 +85,22 @@ def open_store(store: PathLike) -> Store:
 
 def table_files(manifest: Manifest) -> dict[str, list[str]]:
     """Each table's files, relative to the store."""
-    files = {table: [f"{manifest.folder}/{table}.parquet"] for table in PER_STORE}
-    folders = [entry.folder for _, entry in sorted(manifest.models.items())]
-    return files | {
-        table: [f"{folder}/{table}.parquet" for folder in folders] for table in PER_MODEL
-    }
+    files: dict[str, list[str]] = {table: [] for table in TABLES}
+    for folder, tables in listed_folders(manifest).items():
+        for table in tables:
+            files[table].append(f"{folder}/{table}.parquet")
+    return files
+
+
+def listed_folders(manifest: Manifest) -> dict[str, list[str]]:
+    """The tables in each folder that the manifest names."""
+    folders = {entry.folder: [*PER_MODEL] for _, entry in sorted(manifest.models.items())}
+    if manifest.benchmark:
+        folders[manifest.folder] = [*PER_STORE]
+    if suites := manifest.suites:
+        folders[suites.folder] = ["problems"]
+        folders |= {run.folder: [*PER_JOB[run.job], "suite_intervals"] for run in suites.runs}
+    return folders
 
 
 def connect(root: Location, files: Mapping[str, Sequence[str]], **tables: pa.Table) -> Database:
@@ -98,6 +110,7 @@ def connect(root: Location, files: Mapping[str, Sequence[str]], **tables: pa.Tab
             [(root / name).path for name in names], TABLES[table], "parquet", root.filesystem
         )
         for table, names in files.items()
+        if names
     }
     empty = {table: schema.empty_table() for table, schema in TABLES.items()}
     return Database(empty | datasets | tables, "views")

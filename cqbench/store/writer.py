@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -19,6 +20,7 @@ from cqbench.store.bootstrap import resample_models, resample_pairs
 from cqbench.store.database import view_statements
 from cqbench.store.lease import Lease
 from cqbench.store.manifest import (
+    FORMAT_VERSION,
     MANIFEST,
     BenchmarkEntry,
     Manifest,
@@ -26,8 +28,8 @@ from cqbench.store.manifest import (
     Scoring,
     read_manifest,
 )
-from cqbench.store.schemas import MODELS, PER_MODEL, RESAMPLES
-from cqbench.store.store import connect, table_files
+from cqbench.store.schemas import MODELS, PER_MODEL, RESAMPLES, TABLES
+from cqbench.store.store import connect, listed_folders, table_files
 from cqbench.terminal import tell
 
 _DATA, _UNFINISHED, _VIEWS, _LOCK = "data", "unfinished", "views.sql", ".lock"
@@ -47,10 +49,11 @@ def check_store(store: Location, benchmark: Benchmark | None) -> Manifest | None
     if store.exists() and not store.is_folder():
         raise InputError(f"{store} is a file. Give --store a folder.")
     manifest = read_manifest(store)
-    if manifest and benchmark and manifest.benchmark.digest != benchmark.digest:
+    held = manifest.benchmark if manifest else None
+    if held and benchmark and held.digest != benchmark.digest:
         raise InputError(
-            f"{store} holds results for other tasks ({manifest.benchmark.tasks:,} of "
-            f"{', '.join(manifest.benchmark.versions)}). Give each benchmark a --store of its own."
+            f"{store} holds results for other tasks ({held.tasks:,} of "
+            f"{', '.join(held.versions)}). Give each benchmark a --store of its own."
         )
     if manifest is None and store.files() and not (store / _LOCK).exists():
         raise InputError(f"{store} holds other files. Give --store a new or empty folder.")
@@ -88,13 +91,11 @@ def commit(
     store: Location, benchmark: Benchmark, ranked: Scoring, additions: Mapping[str, Addition]
 ) -> None:
     """Call while `writing`."""
-    before = read_manifest(store)
-    if before and before.ranked_scoring == ranked and not additions:
+    before = read_manifest(store) or Manifest()
+    if before.ranked_scoring == ranked and not additions:
         return
-    _confirm_sole_writer()
-    if before:
-        _remove_unlisted(store, before)
-    models = dict(before.models) if before else {}
+    begin_commit(store, before)
+    models = dict(before.models)
     for model, addition in additions.items():
         models[model] = addition.entry.model_copy(update={"folder": _new_folder()})
         for table in PER_MODEL:
@@ -107,17 +108,31 @@ def commit(
         ),
         ranked_scoring=ranked,
         models=models,
-        folder=_new_folder(),
+        suites=before.suites,
     )
     listing = model_table(models, ranked)
     resamples = _resamples(store, before, manifest, listing, list(additions))
-    for table, rows in {
-        "tasks": benchmark.tasks,
-        "models": listing,
-        "resamples": resamples,
-    }.items():
-        with (store / f"{manifest.folder}/{table}.parquet").create() as file:
+    shared = {"tasks": benchmark.tasks, "models": listing, "resamples": resamples}
+    manifest.folder = write_tables(store, shared)
+    finish_commit(store, manifest)
+
+
+def begin_commit(store: Location, before: Manifest) -> None:
+    _confirm_sole_writer()
+    _remove_unlisted(store, before)
+
+
+def write_tables(store: Location, tables: Mapping[str, pa.Table]) -> str:
+    """Into a new folder, whose name is returned."""
+    folder = _new_folder()
+    for table, rows in tables.items():
+        with (store / f"{folder}/{table}.parquet").create() as file:
             pq.write_table(rows, file, compression="zstd")
+    return folder
+
+
+def finish_commit(store: Location, manifest: Manifest) -> None:
+    manifest = manifest.model_copy(update={"format_version": FORMAT_VERSION})
     _confirm_sole_writer()
     (store / _VIEWS).write_bytes(_views_sql(manifest).encode())
     (store / MANIFEST).write_bytes(manifest.model_dump_json(indent=2).encode() + b"\n")
@@ -159,11 +174,11 @@ def _new_folder() -> str:
 
 
 def _resamples(
-    store: Location, before: Manifest | None, after: Manifest, models: pa.Table, added: list[str]
+    store: Location, before: Manifest, after: Manifest, models: pa.Table, added: list[str]
 ) -> pa.Table:
     """The earlier resamples that still hold, and new ones for whatever involves an added model."""
     kept = RESAMPLES.empty_table()
-    if before:
+    if before.benchmark:
         file = store / table_files(before)["resamples"][0]
         kept = pq.read_table(file.path, filesystem=file.filesystem, partitioning=None)
         names = pa.array(added, pa.string())
@@ -176,8 +191,7 @@ def _resamples(
 
 def _views_sql(manifest: Manifest) -> str:
     tables = "".join(
-        f"CREATE OR REPLACE TEMP VIEW {table} AS FROM read_parquet({files!r}, hive_partitioning = "
-        "false);\n"
+        f"CREATE OR REPLACE TEMP VIEW {table} AS {_source(table, files)};\n"
         for table, files in table_files(manifest).items()
     )
     return (
@@ -186,9 +200,19 @@ def _views_sql(manifest: Manifest) -> str:
     )
 
 
+def _source(table: str, files: list[str]) -> str:
+    if files:
+        return f"FROM read_parquet({files!r}, hive_partitioning = false)"
+    with duckdb.connect() as connection:
+        empty = connection.from_arrow(TABLES[table].empty_table())
+        columns = zip(empty.columns, empty.types, strict=True)
+        nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns)
+    return f"SELECT {nulls} LIMIT 0"
+
+
 def _remove_unlisted(store: Location, manifest: Manifest) -> None:
     """Superseded files go one commit late, so that a reader of the last manifest can finish."""
-    listed = {manifest.folder, *(entry.folder for entry in manifest.models.values())}
+    listed = set(listed_folders(manifest))
     folders = {file.parents[0].relative_to(store) for file in (store / _DATA).files()}
     for folder in folders - listed - {_DATA}:
         (store / folder).delete()

@@ -9,7 +9,7 @@ from cqbench.paths import home
 from cqbench.protocols import Protocol
 
 PMD_VERSION = "7.12.0"
-_PYTHONS = {"3.10": "python=3.10.22", "3.12": "python=3.12.15"}
+PYTHONS = {"3.10": "python=3.10.22", "3.12": "python=3.12.15"}
 _STRUCTURE = (
     "lizard==1.17.25",
     "pathspec==0.12.1",
@@ -65,7 +65,7 @@ def python_environment(protocol: Protocol) -> Environment:
     pylint = _PYLINT + (_PYLINT_ON_310 if protocol.python == "3.10" else ())
     return Environment(
         f"python{protocol.python}",
-        (_PYTHONS[protocol.python], "pip"),
+        (PYTHONS[protocol.python], "pip"),
         {"structure": _STRUCTURE, "pylint": pylint},
     )
 
@@ -73,7 +73,7 @@ def python_environment(protocol: Protocol) -> Environment:
 def pmd_environment(version: str = PMD_VERSION) -> Environment:
     return Environment(
         "pmd",
-        (f"pmd={version}", "openjdk=21.0.10", _PYTHONS["3.12"], "pip"),
+        (f"pmd={version}", "openjdk=21.0.10", PYTHONS["3.12"], "pip"),
         {"jpype": ("jpype1==1.6.0", "packaging==25.0")},
     )
 
@@ -88,7 +88,7 @@ CLANG = Environment(
     ),
 )
 # Only the engine in the wheel is used, so none of the command's dependencies is installed.
-SEMGREP = Environment("semgrep", (_PYTHONS["3.12"], "pip"), {"semgrep": ("semgrep==1.120.0",)})
+SEMGREP = Environment("semgrep", (PYTHONS["3.12"], "pip"), {"semgrep": ("semgrep==1.120.0",)})
 
 
 def analyzer_environments(languages: Iterable[str], pmd_version: str) -> list[Environment]:

@@ -15,14 +15,14 @@ ks AS (
     SELECT model, unnest(generate_series(1, max(n))) AS k FROM counted GROUP BY model
 ),
 
--- 1 - C(n - clean, k) / C(n, k). A task with no prediction counts as any number of empty samples.
+-- A task with no prediction counts as any number of empty samples.
 chances AS (
     SELECT
         *,
         CASE
             WHEN clean IS NULL THEN NULL
             WHEN NOT submitted THEN 0
-            WHEN n >= k THEN 1 - list_product([greatest(n - clean - i, 0) / (n - i) FOR i IN range(k)])
+            WHEN n >= k THEN at_least_one(n, clean, k)
         END AS chance
     FROM counted
     JOIN ks USING (model)

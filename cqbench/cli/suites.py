@@ -1,0 +1,166 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cqbench.cli import options
+
+if TYPE_CHECKING:
+    from cqbench.engine.jobs import Resources
+
+_problems = click.option(
+    "--problems",
+    metavar="FILE",
+    default="ds1000",
+    show_default=True,
+    help="A file of problems, `ds1000` once fetched, or `example`.",
+)
+
+
+def _timeout(default: float, each: str) -> options.Decorator:
+    return click.option(
+        "--timeout", metavar="SECONDS", default=default, show_default=True, help=f"For each {each}."
+    )
+
+
+def _at_most(things: str) -> options.Decorator:
+    return click.option(
+        f"--max-{things}",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help=f"Draw at most N {things} for each problem.  [default: all]",
+    )
+
+
+@click.group("suites")
+def command() -> None:
+    """Judge model-written test suites, and solutions, on DS-1000.
+
+    These commands run model-written code, in a sandbox. New here? Run `cqbench suites demo`.
+    ROLLOUTS and SOLUTIONS are files, folders or NAME=PATH.
+    """
+
+
+@command.command("parse")
+@click.argument("rollouts", nargs=-1, required=True)
+@click.option("--output-dir", metavar="FOLDER", required=True, help="Where `rollouts/` goes.")
+@click.option("--problems", metavar="FILE", help="Check ids and fill in libraries from these.")
+@options.overwrite
+def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
+    """Take the suites out of raw replies, into the data set's layout."""
+    from cqbench.reports.suite_console import print_parsed
+    from cqbench.suites.parsing import parse_suites
+
+    print_parsed(parse_suites(rollouts, **settings))
+
+
+@command.command("faithfulness")
+@click.argument("rollouts", nargs=-1, required=True)
+@_problems
+@options.store
+@click.option(
+    "--output-dir", metavar="FOLDER", help="Where `faithfulness/` goes.  [default: the store]"
+)
+@_timeout(10.0, "test")
+@options.overwrite
+@options.resources
+def faithfulness(rollouts: tuple[str, ...], **settings: Any) -> None:
+    """Run each test against the reference solution."""
+    from cqbench.reports.suite_console import print_faithfulness
+    from cqbench.suites.faithfulness import judge_faithfulness
+
+    with judge_faithfulness(rollouts, **settings) as store:
+        print_faithfulness(store.database)
+
+
+@command.command("import")
+@click.argument("files", nargs=-1, required=True)
+@_problems
+@options.store
+@options.overwrite
+def load(files: tuple[str, ...], **settings: Any) -> None:
+    """Load published verdicts into a store, without running anything.
+
+    FILES are verdict files and, for the parse rate, their rollouts; or the data set's folder.
+    """
+    from cqbench.reports.suite_console import print_faithfulness
+    from cqbench.suites.importing import import_verdicts
+
+    with import_verdicts(files, **settings) as store:
+        print_faithfulness(store.database)
+
+
+@command.command("correctness")
+@click.argument("solutions", nargs=-1, required=True)
+@_problems
+@options.store
+@_timeout(120.0, "solution")
+@options.overwrite
+@options.resources
+def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
+    """Run solutions against the problems' own tests, for pass@k."""
+    from cqbench.reports.suite_console import print_correctness
+    from cqbench.suites.correctness import judge_correctness
+
+    with judge_correctness(solutions, **settings) as store:
+        print_correctness(store.database)
+
+
+@command.command("agreement")
+@click.argument("solutions", nargs=-1, required=True)
+@click.option(
+    "--suites",
+    metavar="ROLLOUTS",
+    multiple=True,
+    required=True,
+    help="The rollouts with the test suites; may be repeated.",
+)
+@_problems
+@options.store
+@_at_most("solutions")
+@_at_most("suites")
+@click.option("--seed", default=0, show_default=True, help="For those two draws.")
+@_timeout(10.0, "test")
+@options.overwrite
+@options.resources
+def agreement(solutions: tuple[str, ...], **settings: Any) -> None:
+    """Run solutions against suites, and pick the one that they agree on."""
+    from cqbench.reports.suite_console import print_agreement
+    from cqbench.suites.agreement import judge_agreement
+
+    with judge_agreement(solutions, **settings) as store:
+        print_agreement(store.database)
+
+
+@command.command("demo")
+@click.option(
+    "--output-dir",
+    metavar="FOLDER",
+    default="cqbench-suites-demo",
+    show_default=True,
+    help="Where to write the store and the report.",
+)
+@options.resources
+def demo(output_dir: str, resources: "Resources") -> None:
+    """Judge the example's suites and solutions, and write a report."""
+    import shlex
+
+    import cqbench
+    from cqbench.locations import Location
+    from cqbench.reports import suite_console
+    from cqbench.reports.folder import write_store_report
+    from cqbench.suites.problems import EXAMPLE
+    from cqbench.terminal import tell
+
+    folder = Location.of(output_dir)
+    store, rollouts, solutions = str(folder / "store"), EXAMPLE / "rollouts", EXAMPLE / "solutions"
+    common: dict[str, Any] = {"problems": EXAMPLE / "problems.jsonl", "store": store}
+    common |= {"overwrite": True, "resources": resources}
+    cqbench.judge_faithfulness(rollouts, **common).close()
+    cqbench.judge_correctness(solutions, **common).close()
+    with cqbench.judge_agreement(solutions, suites=rollouts, **common) as judged:
+        suite_console.print_everything(judged.database)
+        page = write_store_report(judged, folder / "report")
+    tell(
+        f"\nOpen {page}, or ask the store:\n"
+        f'  cqbench sql --store {shlex.quote(store)} "FROM faithfulness WHERE NOT ref_pass LIMIT 5"'
+    )

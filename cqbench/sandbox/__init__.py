@@ -1,0 +1,1 @@
+"""Runs untrusted Python: warm, confined, and each program apart from every other."""

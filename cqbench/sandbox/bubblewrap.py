@@ -1,0 +1,66 @@
+"""The walls of the sandbox: its own namespaces, and a file system with only the libraries."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cqbench.toolchain.pins import Environment
+from cqbench.toolchain.suite_pins import GROUP, PYTORCH, SANDBOX
+
+SCRATCH_BYTES = 128 << 20
+PYTHON = "/python/bin/python"
+REMEDY = (
+    "The sandbox needs unprivileged user namespaces and seccomp filters.\n"
+    "  Ubuntu 24.04 and later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
+    "  Other Linux: sudo sysctl user.max_user_namespaces=15000\n"
+    "  Docker: add --security-opt seccomp=unconfined --security-opt apparmor=unconfined\n"
+    "  Kubernetes: kubectl apply -k cluster/kubernetes-suites"
+)
+# For the C library. Everything else comes from the pinned environments.
+_SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/proc/cpuinfo")
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+# TensorFlow, MKL and scikit-learn need these. Most containers cannot mount a real /proc.
+_PROC_SELF = {"exe": PYTHON, "cmdline": "/dev/null", "maps": "/dev/null"}
+_ONE_THREAD = ("OMP", "OPENBLAS", "MKL")
+_VARIABLES = {
+    "HOME": "/tmp",
+    "USER": "nobody",
+    "TZ": "UTC",
+    "LC_ALL": "C.UTF-8",
+    "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MiB
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "MPLBACKEND": "Agg",
+    "SEABORN_DATA": "/seaborn-data",
+    "JOBLIB_MULTIPROCESSING": "0",  # so `n_jobs` needs no second process
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_NUM_INTEROP_THREADS": "1",
+    "TF_NUM_INTRAOP_THREADS": "1",
+    **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
+}
+
+
+def walls(environments: Sequence[Environment], seaborn_data: Path) -> list[object]:
+    """Bubblewrap's command line, but for what it is to run. Paths inside are the same anywhere."""
+    python = PYTORCH if PYTORCH in environments else SANDBOX
+    libraries = {
+        f"/libraries/{each.name}": each.packages(GROUP) for each in environments if each.pypi
+    }
+    visible = {
+        "/python": python.prefix,
+        "/sandbox/_sandbox": Path(__file__).parent / "scripts",
+        _VARIABLES["SEABORN_DATA"]: seaborn_data,
+        **libraries,
+    }
+    variables = _VARIABLES | {"PYTHONPATH": ":".join([*libraries, "/sandbox"])}
+    options: list[tuple[object, ...]] = [
+        ("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--clearenv"),
+        ("--uid", 65534, "--gid", 65534, "--cap-drop", "ALL", "--hostname", "sandbox"),
+        *(("--setenv", name, value) for name, value in variables.items()),
+        *(("--ro-bind-try", path, path) for path in _SYSTEM),
+        *(("--dev-bind", path, path) for path in _DEVICES),
+        *(("--ro-bind", outside, inside) for inside, outside in visible.items()),
+        *(("--symlink", target, f"/proc/self/{name}") for name, target in _PROC_SELF.items()),
+        ("--size", SCRATCH_BYTES, "--tmpfs", "/tmp", "--chdir", "/tmp", "--remount-ro", "/"),
+    ]
+    return [SANDBOX.prefix / "bin" / "bwrap", *(word for option in options for word in option)]

@@ -1,0 +1,154 @@
+"""The worker's side of a sandbox: a tree of warm processes, one for each list of imports."""
+
+import platform
+import socket
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from cqbench.analyzers.supervisor import Supervisor
+from cqbench.errors import ToolError
+from cqbench.sandbox.bubblewrap import PYTHON, REMEDY, walls
+from cqbench.sandbox.imports import early_imports
+from cqbench.sandbox.scripts.messages import receive, send
+from cqbench.toolchain.install import ensure_all
+from cqbench.toolchain.pins import Environment
+from cqbench.toolchain.suite_pins import SANDBOX
+
+_WARM_PROCESSES = 24
+_STALL_SECONDS = 600  # beyond any program's own limit
+_SERVE = "from _sandbox.zygote import serve; serve()"
+
+Imports = tuple[str, ...]
+
+
+class Program(NamedTuple):
+    parts: Sequence[str]  # run in turn, in one namespace
+    seconds: float
+    solution: str | None = None  # code that the parts find in `solution`, and run themselves
+
+    @property
+    def code(self) -> str:
+        return "\n".join([*self.parts, self.solution or ""])
+
+
+class Sandbox:
+    def __init__(self, environments: Sequence[Environment]) -> None:
+        self._supervisor = Supervisor()
+        self._data = self._supervisor.folder / "seaborn-data"
+        self._data.mkdir()
+        self._offered: Mapping[str, bytes] = {}
+        self._command = [*walls(environments, self._data), PYTHON, "-c", _SERVE]
+        self._log = self._supervisor.folder / "log"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._zygotes: dict[Imports, socket.socket] = {}  # the longest unused comes first
+        # What the last of the imports adds to the others. None if nothing, or if it fails.
+        self._brought: dict[Imports, set[tuple[str, str]] | None] = {}
+
+    def offer(self, seaborn_data: Mapping[str, bytes]) -> None:
+        """From now on, seaborn finds these files and no others."""
+        if seaborn_data != self._offered:
+            for name in self._offered:
+                (self._data / name).unlink()
+            for name, content in seaborn_data.items():
+                (self._data / name).write_bytes(content)
+            self._offered = seaborn_data
+
+    def run(self, program: Program) -> str | None:
+        """The program's error, or None if it passed."""
+        try:
+            return self._run(program)
+        except OSError:  # a program cannot do that, but the machine can
+            self._stop()
+        try:
+            return self._run(program)
+        except OSError as error:
+            self._stop()
+            self._supervisor.rule_out_own_faults()
+            last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise ToolError(
+                f"No sandbox can run on {platform.node()}, and model-written code never runs "
+                f"without one: {last_words or error}\n{REMEDY}"
+            ) from None
+
+    def close(self) -> None:
+        self._supervisor.close()
+        self._stop()
+
+    def _run(self, program: Program) -> str | None:
+        zygote = self._zygote(self._imports_for(program.code))
+        zygote.settimeout(_STALL_SECONDS + 60 * program.seconds)
+        send(zygote, program._asdict())
+        reply = _reply(zygote)
+        if not reply["tidy"]:
+            self._stop()
+        error: str | None = reply["error"]
+        return error
+
+    def _imports_for(self, code: str) -> Imports:
+        """Depends on the code alone, and never on what ran before it."""
+        done: Imports = ()
+        for candidate in early_imports(code):
+            further = (*done, candidate.module)
+            if further not in self._brought:
+                self._branch(further)
+            brought = self._brought[further]
+            if brought is not None and candidate.goes_unnoticed(brought):
+                done = further
+        return done
+
+    def _zygote(self, imports: Imports) -> socket.socket:
+        if imports not in self._zygotes:
+            self._branch(imports) if imports else self._start()
+        if imports not in self._zygotes:
+            raise ConnectionError(f"{imports[-1]} could be imported once, but not again")
+        for count in range(len(imports), -1, -1):  # ancestors outlive their branches
+            if zygote := self._zygotes.pop(imports[:count], None):
+                self._zygotes[imports[:count]] = zygote
+        return self._zygotes[imports]
+
+    def _start(self) -> None:
+        self._zygotes[()], theirs = socket.socketpair()
+        with theirs, self._log.open("wb") as log:
+            self._process = self._supervisor.spawn(
+                self._command, {}, stdin=theirs, stdout=log, stderr=log
+            )
+
+    def _branch(self, imports: Imports) -> None:
+        parent = self._zygote(imports[:-1])
+        ours, theirs = socket.socketpair()
+        self._zygotes[imports] = ours
+        with theirs:
+            send(parent, {"import": imports[-1]})
+            socket.send_fds(parent, [b"."], [theirs.fileno()])
+        ours.settimeout(_STALL_SECONDS)
+        loaded = [name.split(".") for name in _reply(ours)["loaded"]]
+        submodules = {(steps[0], steps[-1]) for steps in loaded if len(steps) > 1}
+        self._brought[imports] = submodules if loaded else None
+        if not loaded:
+            self._zygotes.pop(imports).close()
+        elif len(self._zygotes) > _WARM_PROCESSES:
+            self._zygotes.pop(next(filter(None, self._zygotes))).close()
+
+    def _stop(self) -> None:
+        if process := self._process:
+            self._supervisor.end(process)
+        zygotes, self._zygotes = self._zygotes, {}
+        for zygote in list(zygotes.values()):
+            zygote.close()
+
+
+def _reply(zygote: socket.socket) -> dict[str, Any]:
+    if not (message := receive(zygote)):
+        raise ConnectionError("it ended")
+    return message
+
+
+def probe() -> None:
+    """Raise, with the remedy, unless a sandbox starts on this machine and confines a program."""
+    ensure_all([SANDBOX])
+    with closing(Sandbox([])) as sandbox:
+        outcomes = [sandbox.run(Program([code], 10)) for code in ("", "import os; os.fork()")]
+    if outcomes[0] or not outcomes[1]:
+        raise ToolError(f"The sandbox on {platform.node()} misjudged a probe: {outcomes}\n{REMEDY}")

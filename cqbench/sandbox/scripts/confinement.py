@@ -1,0 +1,124 @@
+"""What a program may ask of the kernel: resource limits, and a seccomp list of system calls.
+
+Bubblewrap hides the machine. This keeps a program from the other processes in its sandbox, and
+from leaving anything behind for the next: it can start no process and signal none.
+"""
+
+import ctypes
+import errno
+import resource
+import signal
+import struct
+from collections.abc import Callable
+
+MEMORY_BYTES = 2 << 30
+FILE_BYTES = 16 << 20  # for each file, and for all that is printed
+_LIMITS = {
+    resource.RLIMIT_DATA: MEMORY_BYTES,
+    resource.RLIMIT_AS: 2 * MEMORY_BYTES,  # with the libraries' code and shared mappings
+    resource.RLIMIT_FSIZE: FILE_BYTES,
+    resource.RLIMIT_STACK: 8 << 20,
+    resource.RLIMIT_NOFILE: 256,
+    resource.RLIMIT_CORE: 0,
+}
+
+# System calls by their x86-64 numbers.
+_ALLOWED = {
+    "files": "read=0 write=1 open=2 close=3 stat=4 fstat=5 lstat=6 lseek=8 pread=17 pwrite=18 "
+    "readv=19 writev=20 access=21 dup=32 dup2=33 sendfile=40 flock=73 fsync=74 fdatasync=75 "
+    "truncate=76 ftruncate=77 getdents=78 getcwd=79 chdir=80 fchdir=81 rename=82 mkdir=83 rmdir=84 "
+    "creat=85 link=86 unlink=87 symlink=88 readlink=89 umask=95 statfs=137 fstatfs=138 "
+    "listxattr=194 llistxattr=195 flistxattr=196 getdents64=217 fadvise=221 openat=257 mkdirat=258 "
+    "newfstatat=262 unlinkat=263 renameat=264 readlinkat=267 faccessat=269 dup3=292 statx=332",
+    "memory": "mmap=9 mprotect=10 munmap=11 brk=12 mremap=25 msync=26 mincore=27 madvise=28",
+    "waiting": "poll=7 pipe=22 select=23 pause=34 nanosleep=35 sendto=44 recvfrom=45 "
+    "getsockname=51 socketpair=53 clock_nanosleep=230 epoll_wait=232 epoll_ctl=233 pselect=270 "
+    "ppoll=271 epoll_pwait=281 eventfd2=290 epoll_create1=291 pipe2=293",
+    "own signals": "sigaction=13 sigprocmask=14 sigreturn=15 getitimer=36 alarm=37 setitimer=38 "
+    "sigaltstack=131 restart_syscall=219",
+    "threads": "sched_yield=24 exit=60 arch_prctl=158 futex=202 exit_group=231 "
+    "set_robust_list=273 rseq=334",
+    "facts": "getpid=39 uname=63 gettimeofday=96 getrlimit=97 getrusage=98 sysinfo=99 times=100 "
+    "getuid=102 getgid=104 geteuid=107 getegid=108 getppid=110 sched_getparam=143 "
+    "sched_getscheduler=145 sched_get_priority_max=146 sched_get_priority_min=147 gettid=186 "
+    "time=201 sched_getaffinity=204 clock_gettime=228 clock_getres=229 getcpu=309 getrandom=318",
+}
+# These succeed and do nothing: copying a file calls them, and root could change /dev/null.
+_FEIGNED = "chmod=90 fchmod=91 fchmodat=268 utimensat=280"
+_CLONE, _FCNTL, _IOCTL, _PRLIMIT = 56, 72, 16, 302
+_CLONE_THREAD = 0x10000
+_FCNTL_COMMANDS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # flags, locks and copies; none that sends signals
+_IOCTL_REQUESTS = (0x5401, 0x5413, 0x5421, 0x5450, 0x5451)  # is it a terminal; non-blocking; exec
+_FIRST_RECENT_CALL = 335  # the C library does without these if told that they do not exist
+
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
+_NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # offsets in the kernel's `seccomp_data`
+_X86_64, _ALLOW, _ERROR = 0xC000003E, 0x7FFF0000, 0x50000
+_REFUSE = _ERROR | errno.EPERM
+_PR_SET_SECCOMP, _FILTER_MODE = 22, 2
+
+Step = tuple[int, int, int, int]  # an operation, how far to jump if true and if false, a value
+
+
+def set_limits() -> None:
+    for kind, value in _LIMITS.items():
+        ceiling = resource.getrlimit(kind)[1]
+        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+        resource.setrlimit(kind, (allowed, allowed))
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # as an exception, a flood could ignore it
+
+
+def prepare_filter() -> Callable[[], None]:
+    """A function that confines the calling process, and whatever threads it starts, for good."""
+    steps = _filter()
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    prctl = ctypes.CDLL(None, use_errno=True).prctl
+
+    def confine() -> None:
+        program = struct.pack("HP", len(steps), ctypes.addressof(code))
+        if prctl(_PR_SET_SECCOMP, _FILTER_MODE, program):
+            raise OSError(ctypes.get_errno(), "seccomp filters are not available")
+
+    return confine
+
+
+def _filter() -> list[Step]:
+    allow, refuse = _answer(_ALLOW), _answer(_REFUSE)
+    only_threads = [_argument(0), (_IF_ANY_BIT, 0, 1, _CLONE_THREAD), allow, refuse]
+    # The new limit is a pointer, which is null if both its halves are 0.
+    only_reading = [_argument(2), (_IF_EQUAL, 0, 3, 0), _argument(2, 4), (_IF_EQUAL, 0, 1, 0)]
+    return [
+        _argument(0),  # stops the kernel from tabulating every answer, which outlasts a short test
+        (_LOAD, 0, 0, _ARCHITECTURE),
+        (_IF_EQUAL, 1, 0, _X86_64),
+        refuse,
+        (_LOAD, 0, 0, _NUMBER),
+        *_if_among(_numbers(" ".join(_ALLOWED.values())), [allow]),
+        *_if_among(_numbers(_FEIGNED), [_answer(_ERROR)]),
+        *_if_among([_CLONE], only_threads),
+        *_if_among([_PRLIMIT], [*only_reading, allow, refuse]),
+        *_if_among([_FCNTL], [_argument(1), *_if_among([*_FCNTL_COMMANDS], [allow]), refuse]),
+        *_if_among([_IOCTL], [_argument(1), *_if_among([*_IOCTL_REQUESTS], [allow]), refuse]),
+        (_IF_AT_LEAST, 0, 1, _FIRST_RECENT_CALL),
+        _answer(_ERROR | errno.ENOSYS),
+        refuse,
+    ]
+
+
+def _if_among(values: list[int], then: list[Step]) -> list[Step]:
+    """`then` must end by answering."""
+    *others, last = values
+    jumps = [(_IF_EQUAL, len(others) - place, 0, value) for place, value in enumerate(others)]
+    return [*jumps, (_IF_EQUAL, 0, len(then), last), *then]
+
+
+def _numbers(calls: str) -> list[int]:
+    return sorted(int(call.partition("=")[2]) for call in calls.split())
+
+
+def _argument(index: int, offset: int = 0) -> Step:
+    return _LOAD, 0, 0, _ARGUMENTS + 8 * index + offset
+
+
+def _answer(action: int) -> Step:
+    return _RETURN, 0, 0, action

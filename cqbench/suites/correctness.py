@@ -1,0 +1,55 @@
+"""Solutions against the problems' own tests."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cqbench.engine.jobs import Resources
+from cqbench.locations import PathLike
+from cqbench.store.manifest import SuiteRun
+from cqbench.store.store import Store, open_store
+from cqbench.store.suite_writer import Tables
+from cqbench.suites.execution import OFFICIAL_SECONDS, Errors, Trial
+from cqbench.suites.problems import DS1000
+from cqbench.suites.recording import Destination, time_limit
+from cqbench.suites.rows import Given
+from cqbench.suites.solutions import read_solutions
+from cqbench.suites.staging import Staged, named
+
+
+def judge_correctness(
+    solutions: Given,
+    *,
+    store: PathLike,
+    problems: PathLike = DS1000,
+    timeout: float = OFFICIAL_SECONDS,
+    overwrite: bool = False,
+    resources: Resources = Resources(),  # noqa: B008
+) -> Store:
+    """Run the solutions of the models that the store does not have yet, and return it open."""
+    seconds, destination = time_limit(timeout), Destination.of(store, problems)
+    wanted = [
+        (model.run("correctness", timeout=seconds), model)
+        for model in read_solutions(solutions, destination.problems)
+    ]
+    with destination.recording() as recording:
+        new = recording.not_held(wanted, overwrite=overwrite)
+
+        def trials() -> Iterator[Trial]:
+            for _, model in new:
+                for row in model.rows():
+                    problem = destination.problems.by_id[row["instance_id"]]
+                    yield Trial(problem, row["code"], seconds)
+
+        if new:
+            outcomes = recording.execute(trials, sum(len(each.table) for _, each in new), resources)
+            recording.commit((run, _tables(run, model, outcomes)) for run, model in new)
+    return open_store(store)
+
+
+def _tables(run: SuiteRun, model: Staged, outcomes: Iterator[Errors]) -> Tables:
+    errors = pa.array([error for [error] in islice(outcomes, len(model.table))], pa.string())
+    rows = model.table.append_column("error", errors).append_column("passed", pc.is_null(errors))
+    return {"correctness": named(rows, model=run.model)}

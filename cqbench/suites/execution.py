@@ -1,0 +1,145 @@
+"""Has the driver run every distinct trial once, and gives the outcomes back in order."""
+
+import hashlib
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from cqbench.engine.driver import Inputs, compute
+from cqbench.engine.jobs import Resources
+from cqbench.engine.shelf import Shelf
+from cqbench.locations import Location
+from cqbench.sandbox.sandbox import probe
+from cqbench.suites.problems import Problem, Problems
+from cqbench.suites.suite import Test
+from cqbench.suites.trials import TRIALS, Trials, heavy_libraries
+from cqbench.terminal import counted, tell
+from cqbench.toolchain.install import is_installed
+from cqbench.toolchain.suite_pins import LIBRARIES
+
+TEST_SECONDS, OFFICIAL_SECONDS = 10.0, 120.0
+_OFFICIAL_TEST = Test(
+    "", "test_execution(solution)\nif 'test_string' in globals():\n    test_string(solution)\n"
+)
+# Typical CPU seconds for one test, to size the shards.
+_SECONDS = {"Matplotlib": 0.1, "Sklearn": 0.03, "Tensorflow": 0.04, "Pytorch": 0.02}
+_USUAL_SECONDS, _OFFICIAL_FACTOR = 0.006, 2.5
+_BATCH_TESTS, _BATCH_KEYS = 2000, 20_000
+
+Errors = list[str | None]  # one for each test; None for a pass
+
+
+class Trial(NamedTuple):
+    problem: Problem
+    solution: str
+    seconds: float  # for each test
+    tests: Sequence[Test] = ()  # none: the problem's own
+
+
+class _Plan:
+    """The key and the lane of each trial. The trials themselves may not fit in memory."""
+
+    def __init__(self, problems: Problems, trials: Callable[[], Iterator[Trial]]) -> None:
+        self._trials = trials
+        self._data_of = cache(problems.seaborn_data)
+        self._context_of = cache(lambda instance_id: self._context(problems.by_id[instance_id]))
+        self._lanes: list[str] = []
+        self._seconds: dict[str, float] = defaultdict(float)
+        self.keys: list[str] = []
+        self.by_lane: dict[str, set[str]] = defaultdict(set)
+        self.seaborn_data: dict[str, bytes] = {}
+        self.distinct = 0  # tests
+        for trial in trials():
+            self._add(trial)
+
+    @property
+    def job(self) -> Trials:
+        each = {lane: self._seconds[lane] / len(keys) for lane, keys in self.by_lane.items()}
+        return Trials(each, self.seaborn_data)
+
+    @property
+    def seconds(self) -> float:
+        return sum(self._seconds.values())
+
+    def read(self, lane: str) -> Iterator[pa.Table]:
+        rows, tests = [], 0
+        for trial, key, own_lane in zip(self._trials(), self.keys, self._lanes, strict=True):
+            if own_lane == lane:
+                rows.append(self._row(trial) | {"key": key})
+                tests += len(trial.tests) or 1
+            if tests >= _BATCH_TESTS:
+                yield pa.Table.from_pylist(rows, TRIALS)
+                rows, tests = [], 0
+        yield pa.Table.from_pylist(rows, TRIALS)
+
+    def _add(self, trial: Trial) -> None:
+        problem = trial.problem
+        if trial.tests:
+            problem.frame  # noqa: B018 - refuses a problem without one before anything runs
+        context, heavy = self._context_of(problem.instance_id)
+        texts = [trial.solution, *(code for test in trial.tests for code in test)]
+        content = context.copy()
+        content.update(f"{trial.seconds} {[*map(len, texts)]} {''.join(texts)}".encode())
+        key = content.hexdigest()[:32]
+        words = ["plots" if problem.plots else "data", "tests" if trial.tests else "official"]
+        lane = sys.intern(" ".join([*words, *sorted(heavy | heavy_libraries(*texts))]))
+        self.keys.append(key)
+        self._lanes.append(lane)
+        if key not in self.by_lane[lane]:
+            self.by_lane[lane].add(key)
+            self.distinct += len(trial.tests) or 1
+            each = _SECONDS.get(problem.library, _USUAL_SECONDS)
+            self._seconds[lane] += each * (len(trial.tests) or _OFFICIAL_FACTOR)
+
+    def _context(self, problem: Problem) -> tuple["hashlib._Hash", set[str]]:
+        """A digest of what a problem's trials share, and the heavy libraries that it imports."""
+        data = self._data_of(problem.instance_id)
+        self.seaborn_data |= data
+        shared = hashlib.sha256(repr((problem.code_context, problem.plots, data)).encode())
+        return shared, heavy_libraries(problem.code_context)
+
+    def _row(self, trial: Trial) -> dict[str, Any]:
+        problem = trial.problem
+        row = {"seconds": trial.seconds, "seaborn_data": [*self._data_of(problem.instance_id)]}
+        if trial.tests:
+            before, after = problem.frame.around(trial.solution)
+            return row | {"before": before, "after": after, "tests": trial.tests}
+        official = {"before": problem.code_context, "after": "", "tests": [_OFFICIAL_TEST]}
+        return row | official | {"solution": trial.solution}
+
+
+def execute(
+    problems: Problems,
+    trials: Callable[[], Iterator[Trial]],
+    total: int,
+    resources: Resources,
+    checkpoints: Location,
+    scratch: Path,
+) -> Iterator[Errors]:
+    """`trials` must give the same on each call. `total` counts tests with their repeats."""
+    plan = _Plan(problems, trials)
+    tell(
+        f"{counted(total, 'run')}, {plan.distinct:,} of them distinct: roughly "
+        f"{timedelta(seconds=math.ceil(plan.seconds))} of CPU time, less what is cached."
+    )
+    if not plan.keys:
+        return iter(())
+    if resources.address in (None, "local") and not is_installed(LIBRARIES):
+        probe()  # ahead of the download
+    shelf = compute(plan.job, Inputs(plan.by_lane, plan.read), resources, checkpoints, scratch)
+    return _in_order(shelf, iter(plan.keys))
+
+
+def _in_order(shelf: Shelf, keys: Iterator[str]) -> Iterator[Errors]:
+    while batch := list(islice(keys, _BATCH_KEYS)):
+        found = shelf.get(set(batch))
+        errors = dict(zip(found["key"].to_pylist(), found["errors"].to_pylist(), strict=True))
+        yield from map(errors.__getitem__, batch)

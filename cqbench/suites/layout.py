@@ -1,0 +1,68 @@
+"""The folders and columns of the public data set "DS-1000 test-suite rollouts"."""
+
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
+import pyarrow as pa
+
+from cqbench.inputs.sources import Source
+from cqbench.locations import Location
+from cqbench.suites.problems import DS1000
+from cqbench.suites.rows import ROLE, Author
+
+_TEXT, _NUMBER, _FLAG = pa.large_string(), pa.int64(), pa.bool_()
+_VERDICTS = "faithfulness"
+_PROBLEM = {"dataset": _TEXT, "instance_id": _NUMBER, "library": _TEXT, "perturbation_type": _TEXT}
+
+ROLLOUT_COLUMNS = pa.schema(
+    {
+        **_PROBLEM,
+        "sample": _NUMBER,
+        "model": _TEXT,
+        "thinking_mode": _TEXT,
+        "temp": _TEXT,
+        "role": _TEXT,
+        "raw_text": _TEXT,
+        "extracted_code": _TEXT,
+        "parse_ok": _FLAG,
+        "n_tests": _NUMBER,
+        "finish_reason": _TEXT,
+        "n_total_tokens": _NUMBER,
+        "sampling_params": _TEXT,
+        "parse_error": _TEXT,  # ours
+    }
+)
+VERDICT_COLUMNS = pa.schema(
+    {
+        **_PROBLEM,
+        "sample": _NUMBER,
+        "model": _TEXT,
+        "temp": _TEXT,
+        "test_idx": _NUMBER,
+        "ref_pass": _FLAG,
+        "error": _TEXT,
+    }
+)
+
+
+def rollouts_file(root: Location, author: Author) -> Location:
+    return root / f"rollouts/domain={DS1000}/role={ROLE}/{_cell(author)}"
+
+
+def verdicts_file(root: Location, author: Author) -> Location:
+    return root / f"{_VERDICTS}/domain={DS1000}/{_cell(author)}"
+
+
+def holds_verdicts(source: Source) -> bool:
+    folders = PurePosixPath(source.file.path).parent.parts
+    return bool(source.cell) and folders[-len(source.cell) - 1] == _VERDICTS
+
+
+def author_columns(author: Author) -> dict[str, str | None]:
+    return {"model": author.tag, "temp": dict(author.settings).get("temp")}
+
+
+def _cell(author: Author) -> str:
+    pairs = [("model", author.tag), *author.settings]
+    folders = (f"{quote(key, safe='')}={quote(value, safe='')}" for key, value in pairs)
+    return "/".join([*folders, "data.parquet"])

@@ -1,0 +1,116 @@
+"""DS-1000's problems, or others in their format, and the data sets that they load."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Self
+
+import pyarrow as pa
+from pydantic import AfterValidator, AliasPath, BaseModel, Field, TypeAdapter
+
+from cqbench.digests import digest
+from cqbench.errors import InputError
+from cqbench.inputs.faults import Faults
+from cqbench.inputs.records import read_records, well_formed
+from cqbench.locations import Location, PathLike
+from cqbench.paths import STARTER, home
+from cqbench.store.suite_schemas import PROBLEMS
+from cqbench.suites.frames import Frame, FrameError, read_frame
+
+DS1000, PROBLEMS_FILE, SEABORN_FOLDER = "ds1000", "ds1000.jsonl.gz", "seaborn-data"
+EXAMPLE = STARTER / "suites"
+_LOADS_DATA = re.compile(r"""load_dataset\(\s*["'](\w+)["']""")
+_FORMAT = (
+    "Each problem needs `code_context`, `reference_code`, and `metadata` with `problem_id`, "
+    "`library` and `perturbation_type`."
+)
+
+Text = Annotated[str, AfterValidator(well_formed)]
+
+
+class Problem(BaseModel, frozen=True):
+    instance_id: int = Field(validation_alias=AliasPath("metadata", "problem_id"), ge=0, lt=2**31)
+    library: Text = Field(validation_alias=AliasPath("metadata", "library"))
+    perturbation_type: Text = Field(validation_alias=AliasPath("metadata", "perturbation_type"))
+    code_context: Text
+    reference_code: Text
+
+    @property
+    def plots(self) -> bool:
+        return self.library == "Matplotlib"
+
+    @cached_property
+    def frame(self) -> Frame:
+        try:
+            return read_frame(self.code_context, plots=self.plots)
+        except FrameError as error:
+            raise InputError(
+                f"Problem {self.instance_id} cannot take a test: {error}. See docs/suites.md."
+            ) from None
+
+
+_PROBLEM = TypeAdapter(Problem)
+
+
+def fetched_problems() -> Path:
+    return home() / "benchmarks" / DS1000
+
+
+@dataclass(frozen=True)
+class Problems:
+    file: Location
+    by_id: dict[int, Problem]
+
+    @classmethod
+    def find(cls, given: PathLike) -> Self:
+        """A file, `ds1000` or `example`."""
+        named = {DS1000: fetched_problems() / PROBLEMS_FILE, "example": EXAMPLE / "problems.jsonl"}
+        file = Location.of(given)
+        if os.fspath(given) in named and (file.is_folder() or not file.exists()):
+            file = Location.of(named[os.fspath(given)])
+            if not file.exists():
+                raise InputError(
+                    f"DS-1000 is not here. Run `cqbench fetch {DS1000}`, or give --problems a file."
+                )
+        faults = Faults()
+        by_id: dict[int, Problem] = {}
+        for place, record in read_records(file, faults):
+            problem = faults.validate(_PROBLEM, record, place, _FORMAT)
+            if problem and by_id.setdefault(problem.instance_id, problem) is not problem:
+                faults.add(place, f"problem {problem.instance_id} is repeated", "Keep one of each.")
+        faults.check()
+        if not by_id:
+            raise InputError(f"{file} holds no problems. {_FORMAT}")
+        return cls(file, dict(sorted(by_id.items())))
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([problem.model_dump() for problem in self.by_id.values()])
+
+    @property
+    def table(self) -> pa.Table:
+        return pa.Table.from_pylist([each.model_dump() for each in self.by_id.values()], PROBLEMS)
+
+    def seaborn_data(self, instance_id: int) -> dict[str, bytes]:
+        """The files that this problem would have seaborn download."""
+        names = _LOADS_DATA.findall(self.by_id[instance_id].code_context)
+        return {f"{name}.csv": self._data_set(name, instance_id) for name in sorted(set(names))}
+
+    def _data_set(self, name: str, instance_id: int) -> bytes:
+        for file in (folder / f"{name}.csv" for folder in self._data_folders()):
+            if file.exists():
+                return file.read_bytes()
+        raise InputError(
+            f"Problem {instance_id} loads seaborn's data set `{name}`, and the sandbox has no "
+            f"network. Run `cqbench fetch {DS1000}`, or set SEABORN_DATA to a folder with "
+            f"{name}.csv."
+        )
+
+    def _data_folders(self) -> Iterable[Location]:
+        if chosen := os.environ.get("SEABORN_DATA"):
+            yield Location.of(chosen)
+        yield self.file.parents[0] / SEABORN_FOLDER
+        yield Location.of(fetched_problems() / SEABORN_FOLDER)

@@ -1,0 +1,115 @@
+"""The job that `suites` gives the workers: a solution, in a problem's frame, against tests."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+
+from cqbench.digests import digest, source_digest
+from cqbench.errors import ToolError
+from cqbench.paths import PACKAGE
+from cqbench.sandbox.sandbox import Program, Sandbox
+from cqbench.sandbox.scripts.trial import KILLED
+from cqbench.toolchain.pins import Environment
+from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
+
+_TEXT = pa.string()
+# Each test is the program [before, setup, after, check].
+TRIALS = pa.schema(
+    {
+        "key": _TEXT,
+        "before": _TEXT,
+        "after": _TEXT,
+        "tests": pa.list_(pa.struct({"setup": _TEXT, "check": _TEXT})),
+        "seconds": pa.float64(),
+        "solution": _TEXT,
+        "seaborn_data": pa.list_(_TEXT),
+    }
+)
+_OUTCOMES = pa.schema({"key": _TEXT, "errors": pa.list_(_TEXT), "failure": _TEXT})
+_HEAVY = {"tensorflow": TENSORFLOW, "keras": TENSORFLOW, "torch": PYTORCH}
+_IMPORTS_HEAVY = re.compile(rf"\b(?:import|from)\b[\w., \t]{{0,200}}?\b({'|'.join(_HEAVY)})\b")
+
+
+def heavy_libraries(*texts: str) -> set[str]:
+    """The environments that are installed, and seen, only for code that imports them."""
+    suspects = (text for text in texts if any(name in text for name in _HEAVY))
+    return {_HEAVY[name].name for text in suspects for name in _IMPORTS_HEAVY.findall(text)}
+
+
+def _libraries(lane: str) -> list[Environment]:
+    """A lane is a list of words, among them those of `heavy_libraries`."""
+    return [LIBRARIES, *(each for each in (TENSORFLOW, PYTORCH) if each.name in lane.split())]
+
+
+@dataclass(frozen=True)
+class Trials:
+    seconds_by_lane: Mapping[str, float]  # expected, for a row
+    seaborn_data: Mapping[str, bytes]
+    workers_without_ray = 16  # a worker's thread only waits for its sandbox
+
+    def start(self, *, overlap: bool = False) -> "TrialWorker":
+        return TrialWorker(self.seaborn_data)
+
+    def environments(self, lanes: Iterable[str]) -> list[Environment]:
+        return [SANDBOX, *_libraries(" ".join(lanes))]
+
+    def fingerprint(self, lane: str) -> str:
+        versions = [environment.versions for environment in self.environments([lane])]
+        return digest(lane, versions, _own_source())[:20]
+
+    def seconds_each(self, lane: str) -> float:
+        return self.seconds_by_lane[lane]
+
+    def warm_up_seconds(self, lane: str) -> float:
+        return 2.0 if len(_libraries(lane)) > 1 else 0.3
+
+
+class TrialWorker:
+    def __init__(self, seaborn_data: Mapping[str, bytes]) -> None:
+        self._seaborn_data = seaborn_data
+        self._sandbox: Sandbox | None = None
+        self._libraries: list[Environment] = []
+        self._closed = False
+
+    def run(self, lane: str, shard: pa.Table) -> pa.Table:
+        if _libraries(lane) != self._libraries:
+            if self._sandbox:
+                self._sandbox.close()
+            self._libraries = _libraries(lane)
+            self._sandbox = Sandbox(self._libraries)
+        return pa.Table.from_pylist(list(map(self._outcome, shard.to_pylist())), _OUTCOMES)
+
+    def close(self) -> None:
+        self._closed = True
+        if self._sandbox:
+            self._sandbox.close()
+
+    def _outcome(self, trial: dict[str, Any]) -> dict[str, object]:
+        if self._closed or not self._sandbox:
+            raise ToolError("The sandbox was shut down.")
+        self._sandbox.offer({name: self._seaborn_data[name] for name in trial["seaborn_data"]})
+        errors = [
+            self._sandbox.run(
+                Program(
+                    [trial["before"], test["setup"], trial["after"], test["check"]],
+                    trial["seconds"],
+                    trial["solution"],
+                )
+            )
+            for test in trial["tests"]
+        ]
+        # That verdict speaks of the machine as much as of the test, so it must not be cached.
+        return {
+            "key": trial["key"],
+            "errors": errors,
+            "failure": KILLED if KILLED in errors else None,
+        }
+
+
+@cache
+def _own_source() -> list[str]:
+    return [source_digest(PACKAGE / folder) for folder in ("sandbox", "suites")]

@@ -1,0 +1,18 @@
+-- One row per model, group of problems and metric, with its 95% interval by problem.
+WITH pooled AS (
+    SELECT
+        job, model, suite_model, library, perturbation_type, metric,
+        count(*) AS problems,
+        fsum(hits) AS hits,
+        fsum(total) AS total
+    FROM problem_scores
+    JOIN problem_groups USING (instance_id)
+    GROUP BY ALL
+)
+
+SELECT pooled.*, hits / nullif(total, 0) AS estimate, ci_lo, ci_hi
+FROM pooled
+LEFT JOIN suite_intervals AS stored
+    ON (pooled.job, pooled.model, pooled.library, pooled.perturbation_type, pooled.metric)
+        = (stored.job, stored.model, stored.library, stored.perturbation_type, stored.metric)
+    AND pooled.suite_model IS NOT DISTINCT FROM stored.suite_model

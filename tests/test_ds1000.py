@@ -1,0 +1,149 @@
+"""DS-1000 itself: a seeded sample without TensorFlow and PyTorch, or all with --all-problems."""
+
+import json
+import random
+import re
+import textwrap
+
+import pytest
+
+import cqbench
+from cqbench.suites.frames import INSERT, exec_context
+from cqbench.suites.problems import Problems
+from cqbench.suites.suite import Test as SuiteTest
+from cqbench.suites.trials import heavy_libraries
+from perf.plain_python import in_fresh_interpreters
+from tests.support import ROOT, read_rows, reply_with, write_rows
+from tests.support import cqbench as command
+
+WRITTEN = ROOT / "tests/cases/suites/model-written.jsonl"
+ODD_PROBLEMS = {183, 308, 397, 519, 862, 930}
+# docs/suite-checks.md explains each.
+DIFFERS_FROM_THE_OFFICIAL_RUNNER = {376}
+WITHOUT_A_TELLING_TEST = {}
+
+
+@pytest.fixture(scope="module")
+def data(reference_data):
+    return reference_data / "ds1000"
+
+
+@pytest.fixture(scope="module")
+def problems(data):
+    return Problems.find(data / "ds1000.jsonl.gz")
+
+
+@pytest.fixture(scope="module")
+def everything(request):
+    return request.config.getoption("--all-problems")
+
+
+@pytest.fixture(scope="module")
+def light(problems):
+    return {id_ for id_, each in problems.by_id.items() if not heavy_libraries(each.code_context)}
+
+
+@pytest.fixture(scope="module")
+def chosen(data, problems, light, everything):
+    if everything:
+        return set(problems.by_id)
+    shapes = json.loads((data / "shapes.json").read_text()).values()
+    draw = random.Random(7).sample
+    return ODD_PROBLEMS.union(*(draw(sorted(light.intersection(ids)), 6) for ids in shapes))
+
+
+@pytest.fixture(scope="module")
+def answers(data, chosen, tmp_path_factory):
+    """The store with the three models' published answers."""
+    folder = tmp_path_factory.mktemp("answers")
+    for file in (data / "answers").iterdir():
+        rows = [row for row in read_rows(file) if row["metadata"]["problem_id"] in chosen]
+        write_rows(folder / "in" / file.name.replace("-answers", ""), rows)
+    flags = ["--problems", data / "ds1000.jsonl.gz", "--store", folder / "store"]
+    print(command("suites", "correctness", folder / "in", *flags).stdout)
+    with cqbench.open_store(folder / "store") as store:
+        yield store
+
+
+def test_correctness_is_the_official_runners(data, answers, chosen):
+    ours = answers.sql("FROM correctness WHERE model = 'gpt-4-0613'").to_pylist()
+    passed = {row["instance_id"]: row["passed"] for row in ours}
+    official = [
+        r for r in read_rows(data / "expected-gpt-4-0613.jsonl") if r["problem_id"] in chosen
+    ]
+    differing = {r["problem_id"] for r in official if r["passed"] != passed[r["problem_id"]]}
+    print(f"{len(official) - len(differing)} of {len(official)} agree; not {sorted(differing)}")
+    assert len(official) >= 35
+    assert differing <= DIFFERS_FROM_THE_OFFICIAL_RUNNER
+
+
+def test_the_published_scores(data, answers, everything):
+    if not everything:
+        pytest.skip("needs --all-problems")
+    overall = answers.sql("FROM pass_at_k WHERE library = 'all' AND perturbation_type = 'all'")
+    assert len(overall) == 3
+    for row in overall.to_pylist():
+        text = (data / f"published/{row['model']}-result.txt").read_text()
+        published = float(re.search(r"mean +([\d.]+)", text)[1])
+        print(f"{row['model']}: {row['pass_at_k']:.3f}; published {published:.3f}")
+        assert row["problems"] == 1000
+        assert row["pass_at_k"] == pytest.approx(published, abs=0.01)
+
+
+def official_test(problem):
+    """The problem's own first input and check, as a model might have written them."""
+    frame = exec_context(problem.code_context)
+    unpacking = re.findall(r".*= test_input\n", frame)
+    # With no program, `test_execution` only writes the files that the generator reads.
+    files = "_own['range'] = lambda _: (); _own['test_execution'](''); del _own['range']\n"
+    setup = (
+        f"_own = {{}}; exec({problem.code_context!r}, _own)\n{files}"
+        "test_input, _expected = _own['generate_test_case'](1)\n"
+        + textwrap.dedent("".join(unpacking))
+        + frame.partition(INSERT)[0] * problem.plots  # the frame's own figure was closed
+    )
+    return {"setup": setup, "check": "assert _own['exec_test'](result, _expected)"}
+
+
+def test_the_frame_fits_every_shape(problems, chosen, answers, tmp_path):
+    """Sample 0 is the reference, and sample 1 does nothing."""
+    suites, solutions = [], []
+    for id_ in sorted(chosen):
+        problem = problems.by_id[id_]
+        suites.append({"instance_id": id_, "raw_text": reply_with(official_test(problem))})
+        indent = re.match(r"\n*( *)", problem.reference_code)[1]
+        codes = [problem.reference_code, f"{indent}None"]
+        solutions += [{"instance_id": id_, "extracted_code": code} for code in codes]
+    with cqbench.judge_agreement(
+        write_rows(tmp_path / "solutions.jsonl", solutions),
+        suites=write_rows(tmp_path / "suites.jsonl", suites),
+        problems=problems.file.path,
+        store=tmp_path / "store",
+    ) as store:
+        rows = store.sql(
+            "SELECT instance_id, string_agg(passes, '' ORDER BY sample) AS marks "
+            "FROM agreement_runs GROUP BY ALL"
+        ).to_pylist()
+    odd = {row["instance_id"]: row["marks"] for row in rows if row["marks"] != "10"}
+    print(f"{len(rows) - len(odd)} of {len(rows)} tell right from wrong; not {odd}")
+    assert len(rows) == len(chosen)
+    assert odd == {id_: marks for id_, marks in WITHOUT_A_TELLING_TEST.items() if id_ in chosen}
+
+
+def test_verdicts_are_those_of_a_fresh_interpreter(problems, light, everything, tmp_path):
+    rollouts = read_rows(WRITTEN)
+    assert len({row["instance_id"] for row in rollouts}) == 60
+    if not everything:
+        rollouts = random.Random(7).sample([r for r in rollouts if r["instance_id"] in light], 14)
+    file = write_rows(tmp_path / "written.jsonl", rollouts)
+    with cqbench.judge_faithfulness(
+        file, problems=problems.file.path, store=tmp_path / "s"
+    ) as store:
+        rows = store.table("faithfulness").to_pylist()
+    tests = [(row["instance_id"], SuiteTest(row["setup_code"], row["check_code"])) for row in rows]
+    printed = in_fresh_interpreters(problems, tests)
+    print(f"{sum(row['ref_pass'] for row in rows)} of {len(rows)} tests pass")
+    assert [row["ref_pass"] for row in rows] == [text is None for text in printed]
+    assert {row["ref_pass"] for row in rows} == {True, False}
+    for row, text in zip(rows, printed, strict=True):
+        assert text is None or row["error"] in text
