@@ -20,7 +20,7 @@ WRITTEN = ROOT / "tests/cases/suites/model-written.jsonl"
 ODD_PROBLEMS = {183, 308, 397, 519, 862, 930}
 # docs/suite-checks.md explains each.
 DIFFERS_FROM_THE_OFFICIAL_RUNNER = {376}
-WITHOUT_A_TELLING_TEST = {}
+NEEDS_A_DOWNLOAD = 819
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,7 @@ def test_the_published_scores(data, answers, everything):
 def official_test(problem):
     """The problem's own first input and check, as a model might have written them."""
     frame = exec_context(problem.code_context)
-    unpacking = re.findall(r".*= test_input\n", frame)
+    unpacking = re.findall(r".*(?:= test_input|torch.load.*)\n", frame)
     # With no program, `test_execution` only writes the files that the generator reads.
     files = "_own['range'] = lambda _: (); _own['test_execution'](''); del _own['range']\n"
     setup = (
@@ -105,14 +105,22 @@ def official_test(problem):
     return {"setup": setup, "check": "assert _own['exec_test'](result, _expected)"}
 
 
+def is_one_test(problem):
+    return (
+        "for i in range(1):" in problem.code_context and "test_string" not in problem.code_context
+    )
+
+
 def test_the_frame_fits_every_shape(problems, chosen, answers, tmp_path):
-    """Sample 0 is the reference, and sample 1 does nothing."""
+    """Sample 0 is the reference, sample 1 does nothing, and sample 2 is GPT-4's answer."""
+    published = answers.sql("FROM correctness WHERE model = 'gpt-4-0613'").to_pylist()
+    answer = {row["instance_id"]: row["code"] for row in published}
     suites, solutions = [], []
     for id_ in sorted(chosen):
         problem = problems.by_id[id_]
         suites.append({"instance_id": id_, "raw_text": reply_with(official_test(problem))})
         indent = re.match(r"\n*( *)", problem.reference_code)[1]
-        codes = [problem.reference_code, f"{indent}None"]
+        codes = [problem.reference_code, f"{indent}None", answer[id_]]
         solutions += [{"instance_id": id_, "extracted_code": code} for code in codes]
     with cqbench.judge_agreement(
         write_rows(tmp_path / "solutions.jsonl", solutions),
@@ -121,13 +129,20 @@ def test_the_frame_fits_every_shape(problems, chosen, answers, tmp_path):
         store=tmp_path / "store",
     ) as store:
         rows = store.sql(
-            "SELECT instance_id, string_agg(passes, '' ORDER BY sample) AS marks "
-            "FROM agreement_runs GROUP BY ALL"
+            "SELECT instance_id, string_agg(passes, '' ORDER BY sample) AS marks, "
+            "arg_max(correct, sample) AS answer_is_correct FROM agreement_runs GROUP BY ALL"
         ).to_pylist()
-    odd = {row["instance_id"]: row["marks"] for row in rows if row["marks"] != "10"}
+    odd = {row["instance_id"] for row in rows if not row["marks"].startswith("10")}
     print(f"{len(rows) - len(odd)} of {len(rows)} tell right from wrong; not {odd}")
     assert len(rows) == len(chosen)
-    assert odd == {id_: marks for id_, marks in WITHOUT_A_TELLING_TEST.items() if id_ in chosen}
+    assert odd == {NEEDS_A_DOWNLOAD} & chosen
+
+    # Where that test is all of the official one, the two must agree on a real answer.
+    whole = [row for row in rows if is_one_test(problems.by_id[row["instance_id"]])]
+    differing = [row for row in whole if row["marks"].endswith("1") != row["answer_is_correct"]]
+    print(f"{len(whole) - len(differing)} of {len(whole)} real answers agree; not {differing}")
+    assert {row["answer_is_correct"] for row in whole} == {True, False}
+    assert differing == []
 
 
 def test_verdicts_are_those_of_a_fresh_interpreter(problems, light, everything, tmp_path):
@@ -146,4 +161,4 @@ def test_verdicts_are_those_of_a_fresh_interpreter(problems, light, everything, 
     assert [row["ref_pass"] for row in rows] == [text is None for text in printed]
     assert {row["ref_pass"] for row in rows} == {True, False}
     for row, text in zip(rows, printed, strict=True):
-        assert text is None or row["error"] in text
+        assert text is None or row["error"] in text.replace(": \n", ": ")

@@ -43,8 +43,8 @@ class Sandbox:
         self._log = self._supervisor.folder / "log"
         self._process: subprocess.Popen[bytes] | None = None
         self._zygotes: dict[Imports, socket.socket] = {}  # the longest unused comes first
-        # What the last of the imports adds to the others. None if nothing, or if it fails.
-        self._brought: dict[Imports, set[tuple[str, str]] | None] = {}
+        # What the last of the imports adds to the others. Empty if nothing, or if it fails.
+        self._brought: dict[Imports, dict[str, set[str]]] = {}
 
     def offer(self, seaborn_data: Mapping[str, bytes]) -> None:
         """From now on, seaborn finds these files and no others."""
@@ -89,13 +89,20 @@ class Sandbox:
     def _imports_for(self, code: str) -> Imports:
         """Depends on the code alone, and never on what ran before it."""
         done: Imports = ()
+        withheld: Imports = ()
         for candidate in early_imports(code):
+            if candidate.module.startswith(withheld):
+                continue
             further = (*done, candidate.module)
             if further not in self._brought:
                 self._branch(further)
             brought = self._brought[further]
-            if brought is not None and candidate.goes_unnoticed(brought):
+            if not brought:
+                continue
+            if candidate.goes_unnoticed(brought):
                 done = further
+            else:
+                withheld += (f"{candidate.module}.",)
         return done
 
     def _zygote(self, imports: Imports) -> socket.socket:
@@ -123,10 +130,13 @@ class Sandbox:
             send(parent, {"import": imports[-1]})
             socket.send_fds(parent, [b"."], [theirs.fileno()])
         ours.settimeout(_STALL_SECONDS)
-        loaded = [name.split(".") for name in _reply(ours)["loaded"]]
-        submodules = {(steps[0], steps[-1]) for steps in loaded if len(steps) > 1}
-        self._brought[imports] = submodules if loaded else None
-        if not loaded:
+        brought: dict[str, set[str]] = {}
+        for name in _reply(ours)["loaded"]:
+            if not name.startswith(f"{imports[-1]}."):  # those can only be reached through it
+                package, *inner = name.split(".")
+                brought.setdefault(package, set()).update(inner[-1:])
+        self._brought[imports] = brought
+        if not brought:
             self._zygotes.pop(imports).close()
         elif len(self._zygotes) > _WARM_PROCESSES:
             self._zygotes.pop(next(filter(None, self._zygotes))).close()

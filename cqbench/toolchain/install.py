@@ -17,6 +17,7 @@ from cqbench.terminal import progress, tell
 from cqbench.toolchain.pins import Environment
 
 _FINISHED = "installed"
+_NEVER_IMPORTED = r"/python3\.\d+/(.*/)?(pip|tests?|idlelib|lib2to3)/"
 UNSUPPORTED = (
     "Scoring runs on Linux x86-64 only. Use the image built from the Dockerfile, or send the work "
     "to a Ray cluster with `cqbench submit`; `sql`, `report` and `compare` work here."
@@ -47,8 +48,9 @@ def ensure_all(environments: Iterable[Environment]) -> None:
     tell(f"Setting up tools in {home() / 'tools'}. This happens once and needs the network.")
     for number, environment in enumerate(missing, 1):
         tell(f"  [{number}/{len(missing)}] {environment.name}")
-        steps = iter(range(1, len(environment.pypi) + 2))
-        with progress(environment.name, 1 + len(environment.pypi), timed=False) as show:
+        count = len(_commands(environment))
+        steps = iter(range(1, count + 1))
+        with progress(environment.name, count, timed=False) as show:
             _ensure(environment, lambda: show(next(steps)))  # noqa: B023
 
 
@@ -103,12 +105,14 @@ def build_once(
 def _commands(environment: Environment) -> list[list[object]]:
     conda = [sys.executable, "-P", PACKAGE / "toolchain" / "conda.py"]
     pip = [environment.python, "-I", "-m", "pip", "install", "--no-deps", "--only-binary=:all:"]
+    compileall = [environment.python, "-I", "-m", "compileall", "-qfj0", "-x", _NEVER_IMPORTED]
     return [
         [*conda, environment.prefix, home() / "downloads", *environment.conda],
         *(
             [*pip, "--no-user", "--target", environment.packages(group), *pins]
             for group, pins in environment.pypi.items()
         ),
+        *([[*compileall, environment.prefix / "lib"]] if environment.precompiled else []),
     ]
 
 

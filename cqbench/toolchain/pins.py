@@ -43,6 +43,8 @@ class Environment:
     name: str
     conda: tuple[str, ...]
     pypi: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # For a Python that a sandbox sees read-only, and that so cannot cache its own bytecode.
+    precompiled: bool = False
 
     @property
     def prefix(self) -> Path:

@@ -5,7 +5,7 @@ from cqbench.toolchain.pins import PYTHONS, Environment
 GROUP = "libraries"
 _PYTHON = (PYTHONS["3.10"], "pip")
 
-SANDBOX = Environment("sandbox", (*_PYTHON, "bubblewrap=0.11.1"))
+SANDBOX = Environment("sandbox", (*_PYTHON, "bubblewrap=0.11.1"), precompiled=True)
 LIBRARIES = Environment(
     "ds1000",
     _PYTHON,
@@ -82,7 +82,9 @@ TENSORFLOW = Environment(
 )
 # DS-1000 names 2.2.0, which PyPI has only as a CUDA build. This is the nearest later CPU build.
 PYTORCH = Environment(
-    "pytorch", (*_PYTHON, "pytorch=2.3.1", "pytorch * cpu_mkl*", "numpy=1.26.4", "mkl=2023.2.0")
+    "pytorch",
+    (*_PYTHON, "pytorch=2.3.1", "pytorch * cpu_mkl*", "numpy=1.26.4", "mkl=2023.2.0"),
+    precompiled=True,
 )
 VERSIONS = {
     name: version
