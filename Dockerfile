@@ -21,8 +21,10 @@ RUN pip install --constraint /src/cluster/constraints.txt '/src[analysis]'
 USER 1000
 # A Ray head asks the cloud metadata address unless its home holds this file.
 RUN chmod 755 "$HOME" && echo '{}' > "$HOME/ray_bootstrap_config.yaml"
+# --build-arg DOCTOR=--suites adds the libraries of `cqbench suites`.
+ARG DOCTOR=
 # Only the tools stay, so that any --user can make the caches beside them.
-RUN cqbench doctor --install \
+RUN cqbench doctor --install $DOCTOR \
     && chmod -R a+rX "$CQBENCH_HOME/tools" \
     && find "$CQBENCH_HOME" -mindepth 1 -maxdepth 1 ! -name tools -exec rm -rf {} +
 

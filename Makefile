@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint starter
+.PHONY: demo test test-ds1000 lint starter
 
 demo: .venv/installed  ## Score the starter benchmark's predictions and write a report
 	$(BIN)/cqbench demo
 
 test: .venv/installed  ## Run the tests, with the real analyzers
 	$(BIN)/python -m pytest -q
+
+test-ds1000: .venv/installed  ## Check `cqbench suites` on all of DS-1000, TensorFlow and PyTorch too
+	$(BIN)/python -m pytest -q -s -n0 tests/test_ds1000.py --all-problems
 
 lint: .venv/installed
 	$(BIN)/ruff check .

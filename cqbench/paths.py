@@ -22,6 +22,11 @@ def package_files() -> dict[str, Path]:
     }
 
 
+def fetched(name: str) -> Path:
+    """Where a release lies once `cqbench fetch` has got it."""
+    return home() / "benchmarks" / name
+
+
 def home() -> Path:
     """The folder of installed tools, fetched benchmarks and cached facts."""
     if chosen := os.environ.get("CQBENCH_HOME"):

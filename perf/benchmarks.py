@@ -10,6 +10,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from cqbench.benchmarks.fetching import fetch
+from cqbench.benchmarks.release import CQBENCH
 from cqbench.locations import Location
 from perf.measure import COMMAND, seconds, show, workspace
 from perf.workload import MAPPINGS, OFFICIAL, OFFICIAL_SIZE, RULES, Row, read_rows, write_rows
@@ -48,7 +49,7 @@ def time_fetch(folder: Path) -> str:
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=str(folder))) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         started = time.perf_counter()
-        fetch(f"http://127.0.0.1:{server.server_port}", files=digests)
+        fetch(f"http://127.0.0.1:{server.server_port}", CQBENCH._replace(digests=digests))
         elapsed = time.perf_counter() - started
         server.shutdown()
     return f"{elapsed:.1f} s for {megabytes:.0f} MB"

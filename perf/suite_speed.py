@@ -1,4 +1,4 @@
-"""`cqbench suites` beside the plain ways, in one run: `python -m perf.suite_speed DS1000 [PART...]`.
+"""`suites` beside the plain ways, in one run: `python -m perf.suite_speed DS1000 [PART...]`.
 
 DS1000 is a folder with `ds1000.jsonl.gz`, `seaborn-data/` and the published `answers/`.
 """
@@ -26,7 +26,7 @@ Tests = list[tuple[int, Test]]
 
 def written_tests(problems: Problems) -> dict[str, Tests]:
     """By library."""
-    tests = defaultdict(list)
+    tests: dict[str, Tests] = defaultdict(list)
     for row in map(json.loads, WRITTEN.read_bytes().splitlines()):
         library = problems.by_id[row["instance_id"]].library
         own = suite_in_reply(row["raw_text"]).tests if row["sample"] == 0 else ()

@@ -6,6 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from cqbench import open_store
+from cqbench.store.suite_schemas import SUITE_TABLES
+
 ROOT = Path(__file__).parent.parent
 STARTER = ROOT / "benchmark"
 
@@ -88,3 +91,9 @@ def reply_with(*tests):
     """A model's reply with these tests, each a mapping or just a check."""
     tests = [{"setup": "", "check": each} if isinstance(each, str) else each for each in tests]
     return f"Here is a suite.\n```json\n{json.dumps({'tests': tests})}\n```\n"
+
+
+def suite_rows(store):
+    """All that a store holds of suites."""
+    with open_store(store) as opened:
+        return {name: opened.sql(f"FROM {name} ORDER BY ALL").to_pylist() for name in SUITE_TABLES}

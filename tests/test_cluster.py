@@ -10,9 +10,11 @@ import psutil
 import pytest
 
 from cqbench.engine.ray_site import WORKER_MEMORY_BYTES
+from cqbench.toolchain.install import ensure_all
+from cqbench.toolchain.suite_pins import LIBRARIES, SANDBOX
 from tests.hosts import finish, network, rows_of, wait_for
 from tests.ray_cluster import Cluster
-from tests.support import STARTER, command_line, cqbench, write_rows
+from tests.support import STARTER, command_line, cqbench, suite_rows, write_rows
 
 CARELESS, HURRIED = (STARTER / f"baselines/{name}.jsonl" for name in ("careless", "hurried"))
 ODD_NAME = "it's $(odd) `and` -long"
@@ -147,6 +149,29 @@ def test_inputs_and_store_on_s3(hosts, cluster, submit, local):
     models = ["s3://bench/a.jsonl", *IN_C[1:], "--store=s3://bench/store"]
     done = finish(submit(*models, *(f"--env={name}" for name in s3), env=s3))
     assert (done.stdout, rows_of(user, "s3://bench/store")) == local(*IN_C)
+
+
+def test_suites_and_the_probe_of_every_node(hosts, cluster, tmp_path):
+    ensure_all([SANDBOX, LIBRARIES])
+    driver, suites = hosts.desk(**cluster.access), STARTER / "suites"
+    judge = [
+        "suites",
+        "agreement",
+        suites / "solutions",
+        "--suites",
+        suites / "rollouts/careful.jsonl",
+    ]
+    judge += ["--problems=example", "--no-cache", "--store"]
+    with TemporaryDirectory() as short_path:
+        cluster.join(driver, short_path)
+        probed = driver.run(*command_line("doctor", "--address", cluster.address)).stdout
+        assert [line.endswith(": ok") for line in probed.splitlines()] == [True, True]
+        assert all(node.address in probed for node in cluster.workers)
+        done = driver.run(*command_line(*judge, tmp_path / "there", "--address", cluster.address))
+        driver.kill()
+    assert "room for 2 workers" in done.stderr
+    assert done.stdout == cqbench(*judge, tmp_path / "here").stdout
+    assert suite_rows(tmp_path / "there") == suite_rows(tmp_path / "here")
 
 
 def test_every_worker_node_is_killed_and_another_joins(cluster, desk, local, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from functools import cache, reduce
 from importlib.resources import files
 
 import jsonschema
@@ -31,14 +32,19 @@ def strict(schema):
     return {**schema, "items": strict(schema["items"])} if "items" in schema else schema
 
 
-@pytest.mark.parametrize("kind", ["raycluster", "rayjob"])
-def test_manifests_fit_kuberays_definitions(reference_data, kind):
+@cache
+def validator_for(reference_data, kind):
     text = (reference_data / f"kuberay-v1.7.0/ray.io_{kind}s.yaml").read_text()
     definition = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["spec"]
     [schema] = [each["schema"] for each in definition["versions"] if each["name"] == "v1"]
-    validator = jsonschema.Draft4Validator(strict(schema["openAPIV3Schema"]))
+    return jsonschema.Draft4Validator(strict(schema["openAPIV3Schema"]))
+
+
+@pytest.mark.parametrize("kind", ["raycluster", "rayjob"])
+def test_manifests_fit_kuberays_definitions(reference_data, kind):
+    validator = validator_for(reference_data, kind)
     manifest = load(KUBERNETES / f"{kind}.yaml")
-    assert (manifest["apiVersion"], manifest["kind"]) == ("ray.io/v1", definition["names"]["kind"])
+    assert (manifest["apiVersion"], manifest["kind"].lower()) == ("ray.io/v1", kind)
     validator.validate(manifest)
     spec = manifest["spec"].get("rayClusterSpec", manifest["spec"])
     spec["workerGroupSpecs"][0]["template"]["spec"]["containers"][0]["imag"] = "misspelt"
@@ -58,6 +64,29 @@ def test_kubernetes_clusters_are_closed_and_have_room_for_their_workers():
     kustomization = load(KUBERNETES / "kustomization.yaml")
     assert all((KUBERNETES / name).exists() for name in kustomization["resources"])
     assert [image["name"] for image in kustomization["images"]] == [worker["image"]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "patch"), [("raycluster", "sandbox"), ("rayjob", "sandbox-in-job")]
+)
+def test_the_overlay_loosens_only_the_workers_profiles(reference_data, kind, patch):
+    overlay, manifest = ROOT / "cluster/kubernetes-suites", load(KUBERNETES / f"{kind}.yaml")
+    manifest = json.loads(json.dumps(manifest))  # as Kubernetes sees it, with no shared nodes
+    listed = {"path": f"{patch}.yaml", "target": {"kind": manifest["kind"]}}
+    assert listed in load(overlay / "kustomization.yaml")["patches"]
+    for change in load(overlay / f"{patch}.yaml"):
+        *steps, last = change["path"].split("/")[1:]
+        parent = reduce(lambda node, key: node[int(key) if key.isdigit() else key], steps, manifest)
+        parent[last] = change["value"]
+    validator_for(reference_data, kind).validate(manifest)
+    spec = manifest["spec"].get("rayClusterSpec", manifest["spec"])
+    assert spec["workerGroupSpecs"][0]["template"]["spec"]["securityContext"] == {
+        "runAsNonRoot": True,
+        "runAsUser": 1000,
+        "seccompProfile": {"type": "Unconfined"},
+        "appArmorProfile": {"type": "Unconfined"},
+    }
+    assert "Unconfined" not in json.dumps(spec["headGroupSpec"])
 
 
 def test_the_jobs_command_line_parses():

@@ -11,6 +11,7 @@ from cqbench.store.store import connect
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+VIEW_PAGES = [ROOT / "docs/store.md", ROOT / "docs/suite-views.md"]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -32,7 +33,11 @@ def test_command(name, command):
 
 
 def test_views_and_columns():
-    sections = re.split(r"^### `(\w+)`\n", (ROOT / "docs/store.md").read_text(), flags=re.MULTILINE)
+    openings, bodies = zip(
+        *(page.read_text().split("\n### ", 1) for page in VIEW_PAGES), strict=True
+    )
+    text = "\n".join(openings) + "".join(f"\n### {body}" for body in bodies)
+    sections = re.split(r"^### `(\w+)`\n", text, flags=re.MULTILINE)
     documented = dict(zip(sections[1::2], sections[2::2], strict=True))
     with connect(Location.of("/"), {}) as database:
         views = {

@@ -8,7 +8,7 @@ import textwrap
 import pytest
 
 import cqbench
-from cqbench.suites.frames import INSERT, exec_context
+from cqbench.suites.frames import INSERT, exec_context, indent_of
 from cqbench.suites.problems import Problems
 from cqbench.suites.suite import Test as SuiteTest
 from cqbench.suites.trials import heavy_libraries
@@ -119,8 +119,7 @@ def test_the_frame_fits_every_shape(problems, chosen, answers, tmp_path):
     for id_ in sorted(chosen):
         problem = problems.by_id[id_]
         suites.append({"instance_id": id_, "raw_text": reply_with(official_test(problem))})
-        indent = re.match(r"\n*( *)", problem.reference_code)[1]
-        codes = [problem.reference_code, f"{indent}None", answer[id_]]
+        codes = [problem.reference_code, indent_of(problem.reference_code) + "None", answer[id_]]
         solutions += [{"instance_id": id_, "extracted_code": code} for code in codes]
     with cqbench.judge_agreement(
         write_rows(tmp_path / "solutions.jsonl", solutions),

@@ -18,6 +18,7 @@ DIGESTS = {
     "benchmark/a.jsonl": "ce013625030ba8dba906f756967f9e9ca394464a",  # from `git hash-object`
     "benchmark/b.jsonl": hashlib.sha256(FILES["benchmark/b.jsonl"]).hexdigest(),
 }
+RELEASE = release.CQBENCH._replace(digests=DIGESTS)
 
 
 class Mirror(BaseHTTPRequestHandler):
@@ -57,7 +58,7 @@ def fetched():
 
 def test_fetches_once(mirror):
     for _ in range(2):
-        fetching.fetch(mirror.url, files=DIGESTS)
+        fetching.fetch(mirror.url, RELEASE)
     assert fetched() == FILES
     assert len(mirror.asked) == 2
 
@@ -66,10 +67,10 @@ def test_fetches_once(mirror):
 def test_resumes_after_cut_off_bodies(mirror, ranges, start):
     mirror.cut = 100
     with pytest.raises(CqbenchError, match=r"b\.jsonl could not be downloaded: .*cut off"):
-        fetching.fetch(mirror.url, files=DIGESTS)
+        fetching.fetch(mirror.url, RELEASE)
     assert not fetched_release().exists()
     mirror.cut, mirror.asked, mirror.ranges = None, [], ranges
-    fetching.fetch(mirror.url, files=DIGESTS)
+    fetching.fetch(mirror.url, RELEASE)
     assert mirror.asked == [("benchmark/b.jsonl", start)]
     assert fetched() == FILES
 
@@ -78,9 +79,9 @@ def test_resumes_after_cut_off_bodies(mirror, ranges, start):
 def test_a_wrong_part_from_another_source_is_discarded(mirror, size):
     mirror.cut, mirror.files["benchmark/b.jsonl"] = size // 5, b"x" * size
     with pytest.raises(CqbenchError):
-        fetching.fetch(mirror.url, files=DIGESTS)
+        fetching.fetch(mirror.url, RELEASE)
     mirror.cut, mirror.files = None, FILES
-    fetching.fetch(mirror.url, files=DIGESTS)
+    fetching.fetch(mirror.url, RELEASE)
     assert fetched() == FILES
 
 
@@ -88,7 +89,7 @@ def test_a_wrong_part_from_another_source_is_discarded(mirror, size):
 def test_wrong_digest(mirror, name):
     mirror.files[name] = b"something else"
     with pytest.raises(InputError, match=f"{name} has the wrong digest"):
-        fetching.fetch(mirror.url, files=DIGESTS)
+        fetching.fetch(mirror.url, RELEASE)
     assert not fetched_release().exists()
 
 
@@ -100,12 +101,12 @@ def test_not_found(mirror):
 
 
 def test_a_changed_file_is_replaced_only_when_asked(mirror):
-    changed = fetching.fetch(mirror.url, files=DIGESTS) / "benchmark/a.jsonl"
+    changed = fetching.fetch(mirror.url, RELEASE) / "benchmark/a.jsonl"
     changed.write_text("mine")
     with pytest.raises(InputError, match="--overwrite"):
-        fetching.fetch(mirror.url, files=DIGESTS)
+        fetching.fetch(mirror.url, RELEASE)
     assert changed.read_text() == "mine"
-    fetching.fetch(mirror.url, overwrite=True, files=DIGESTS)
+    fetching.fetch(mirror.url, RELEASE, overwrite=True)
     assert fetched() == FILES
 
 
@@ -124,7 +125,10 @@ def test_official_tasks_score_after_a_fetch_from_a_checkout(
     monkeypatch.setenv("CQBENCH_HOME", str(tmp_path))
     (tmp_path / "tools").symlink_to(private_home / "tools")
     present = [name for name in release.FILES if (official / name).exists()]
-    fetching.fetch(str(official), files={n: Location.of(official / n).sha256() for n in present})
+    fetching.fetch(
+        str(official),
+        RELEASE._replace(digests={n: Location.of(official / n).sha256() for n in present}),
+    )
     assert len(Benchmark.find("cqbench-v1").tasks) == 600
 
     elsewhere = tmp_path / "one-task"
@@ -133,3 +137,18 @@ def test_official_tasks_score_after_a_fetch_from_a_checkout(
     [row] = evaluate(elsewhere, elsewhere / "baselines/human.jsonl", tmp_path / "results.jsonl")
     expected = read_rows(official / "audit/expected/corrected.jsonl")[0]
     assert [found["check"] for found in row["defect_findings"]] == expected["defect_rules"]
+
+
+def test_ds1000_is_the_default_once_fetched(reference_data, tmp_path):
+    home = {"CQBENCH_HOME": tmp_path / "home"}
+    verdict = {"instance_id": 519, "sample": 0, "test_idx": 0, "ref_pass": True}
+    load = [
+        "suites",
+        "import",
+        write_rows(tmp_path / "m.jsonl", [verdict]),
+        "--store",
+        tmp_path / "s",
+    ]
+    assert "cqbench fetch ds1000" in cqbench(*load, status=2, env=home).stderr
+    cqbench("fetch", "ds1000", "--source", reference_data / "ds1000", env=home)
+    assert "1.000" in cqbench(*load, env=home).stdout

@@ -61,7 +61,7 @@ def test_baseline_results_join_and_agree_with_fresh_ones(store):
 def test_the_manifest_says_how_each_model_was_scored(store):
     manifest = json.loads((store / "manifest.json").read_text())
     entry = manifest["models"]["mine"]
-    assert manifest["format_version"] == 1
+    assert manifest["format_version"] == 2
     assert entry["scoring"]["protocol"] == "corrected"
     assert {"pylint": "3.3.6", "pmd": "7.12.0", "semgrep": "1.120.0"}.items() <= entry[
         "tools"
@@ -133,7 +133,7 @@ def test_a_store_takes_one_benchmark_and_no_other_folder_is_taken_for_a_store(st
 
 def test_a_newer_format_is_refused(store):
     manifest = store / "manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 3}))
     assert "Upgrade" in cqbench("sql", "--store", store, "FROM rates", status=2).stderr
 
 

@@ -1,8 +1,7 @@
-"""Downloads the official release. It appears whole, with every digest checked, or not at all."""
+"""Downloads a release. It appears whole, with every digest checked, or not at all."""
 
 import shutil
 import time
-from collections.abc import Mapping
 from http import HTTPStatus
 from http.client import HTTPException, IncompleteRead
 from pathlib import Path
@@ -11,22 +10,23 @@ from urllib.request import Request, urlopen
 
 from filelock import FileLock
 
-from cqbench.benchmarks import release
+from cqbench.benchmarks.release import CQBENCH, Release, has_digest
 from cqbench.errors import CqbenchError, InputError
-from cqbench.inputs.benchmark import fetched_release
 from cqbench.locations import Location
+from cqbench.paths import fetched
 from cqbench.terminal import tell
 
 _ATTEMPTS = 4
 _PAUSE_SECONDS = 1.0
 _TIMEOUT_SECONDS = 60
-_OTHER_SOURCE = f"Give --source a mirror or a checkout of commit {release.COMMIT[:12]}."
 
 
-def fetch(
-    source: str | None, *, overwrite: bool = False, files: Mapping[str, str] = release.FILES
-) -> Path:
-    source, folder = source or release.SOURCE, fetched_release()
+class _WrongSourceError(Exception):
+    """Trying this source again would not help."""
+
+
+def fetch(source: str | None, release: Release = CQBENCH, *, overwrite: bool = False) -> Path:
+    files, folder = release.digests, fetched(release.name)
     partial = folder.with_name(f".{folder.name}.partial")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_name(f".{folder.name}.lock")):
@@ -39,7 +39,12 @@ def fetch(
         for number, name in enumerate(wanted, 1):
             if not _is_right(partial / name, files[name]):
                 tell(f"Fetching {name} ({number} of {len(wanted)})")
-                _get(source, name, partial / name, files[name])
+                origin = f"{source.rstrip('/')}/{name}" if source else release.urls[name]
+                try:
+                    _get(origin, partial / name, files[name])
+                except _WrongSourceError as error:
+                    remedy = f"Give --source a mirror or {release.local_source}."
+                    raise InputError(f"{error}. {remedy}") from None
         if folder.exists():
             for name in wanted:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -51,13 +56,12 @@ def fetch(
 
 
 def _is_right(file: Path, digest: str) -> bool:
-    return release.has_digest(Location.of(file), digest)
+    return has_digest(Location.of(file), digest)
 
 
-def _get(source: str, name: str, file: Path, digest: str) -> None:
-    origin = f"{source.rstrip('/')}/{name}"
+def _get(origin: str, file: Path, digest: str) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    if source.startswith(("http://", "https://")):
+    if origin.startswith(("http://", "https://")):
         resumed = file.exists()
         _download(origin, file)
         if resumed and not _is_right(file, digest):  # the fault may lie in the part that was kept
@@ -67,10 +71,10 @@ def _get(source: str, name: str, file: Path, digest: str) -> None:
         with original.open(decompress=False) as stream, file.open("wb") as copy:
             shutil.copyfileobj(stream, copy)
     else:
-        raise InputError(f"{origin}: no such file. {_OTHER_SOURCE}")
+        raise _WrongSourceError(f"{origin}: no such file")
     if not _is_right(file, digest):
         file.unlink()
-        raise InputError(f"{origin} has the wrong digest, and was discarded. {_OTHER_SOURCE}")
+        raise _WrongSourceError(f"{origin} has the wrong digest, and was discarded")
 
 
 def _download(url: str, file: Path) -> None:
@@ -83,12 +87,12 @@ def _download(url: str, file: Path) -> None:
             if error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
                 file.unlink(missing_ok=True)
             elif error.code < 500 and error.code != HTTPStatus.TOO_MANY_REQUESTS:
-                raise InputError(f"{url}: {error}. {_OTHER_SOURCE}") from None
+                raise _WrongSourceError(f"{url}: {error}") from None
             trouble = str(error)
         except IncompleteRead:
             trouble = "the reply was cut off"
         except ValueError as error:
-            raise InputError(f"{url} is not a URL ({error}). {_OTHER_SOURCE}") from None
+            raise _WrongSourceError(f"{url} is not a URL ({error})") from None
         except (OSError, HTTPException) as error:
             trouble = str(getattr(error, "reason", error))
     raise CqbenchError(

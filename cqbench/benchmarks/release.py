@@ -1,7 +1,10 @@
 """The official release: the commit that is pinned, and the digest of each file in it."""
 
 import hashlib
+from collections.abc import Mapping
+from typing import NamedTuple
 
+from cqbench.inputs.benchmark import OFFICIAL
 from cqbench.locations import Location
 
 COMMIT = "a0afde8ad45a70b7f96b29598318a6779a2c0e34"
@@ -43,6 +46,21 @@ FILES = {
     "mappings/python/pylint_odc.xlsx": "597701a8c9d746a025552bba62853f1633e5aee5",
 }
 _BLOB_ID_LENGTH = 40
+
+
+class Release(NamedTuple):
+    name: str
+    digests: Mapping[str, str]  # by the file's name in the fetched folder, and in a mirror
+    urls: Mapping[str, str]
+    local_source: str  # what `--source` may name besides a mirror
+
+
+CQBENCH = Release(
+    OFFICIAL,
+    FILES,
+    {name: f"{SOURCE}/{name}" for name in FILES},
+    f"a checkout of commit {COMMIT[:12]}",
+)
 
 
 def has_digest(file: Location, expected: str) -> bool:

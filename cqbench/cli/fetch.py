@@ -4,13 +4,20 @@ from cqbench.cli import options
 
 
 @click.command("fetch")
+@click.argument("what", type=click.Choice(["cqbench-v1", "ds1000"]), default="cqbench-v1")
 @click.option("--source", metavar="URL|FOLDER", help="A mirror or a checkout, in place of GitHub.")
 @options.overwrite
-def command(source: str | None, overwrite: bool) -> None:
-    """Download the official benchmark, and check every file's digest."""
+def command(what: str, source: str | None, overwrite: bool) -> None:
+    """Download the official benchmark or DS-1000, and check every file's digest."""
     from cqbench.benchmarks.fetching import fetch
+    from cqbench.benchmarks.release import CQBENCH
+    from cqbench.suites.release import DS1000_RELEASE
     from cqbench.terminal import tell
 
-    folder = fetch(source, overwrite=overwrite)
-    tell("The official benchmark is here and intact. Use it with --benchmark cqbench-v1.")
+    if what == CQBENCH.name:
+        folder = fetch(source, overwrite=overwrite)
+        tell("The official benchmark is here and intact. Use it with --benchmark cqbench-v1.")
+    else:
+        folder = fetch(source, DS1000_RELEASE, overwrite=overwrite)
+        tell("DS-1000 is here and intact. The commands of `cqbench suites` use it by default.")
     print(folder)

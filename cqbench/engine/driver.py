@@ -23,6 +23,7 @@ class Inputs:
     keys: Mapping[str, set[str]]  # by lane
     # A lane's rows, in batches. A key may come more than once.
     read: Callable[[str], Iterator[pa.Table]]
+    name: str = "Distinct inputs"
 
 
 def compute(
@@ -52,7 +53,7 @@ def compute(
     backlog = Backlog(job, lanes, resources.shard_size)
     sources = {"to analyze": backlog.total, "cached": cached, "resumed": resumed}
     counts = ", ".join(f"{count:,} {source}" for source, count in sources.items() if count)
-    tell(f"Distinct inputs: {counts}.")
+    tell(f"{inputs.name}: {counts}.")
     if lanes:
         drain(job, backlog, resources, keep)
     try:

@@ -15,7 +15,7 @@ from cqbench.inputs.records import SUFFIXES
 from cqbench.inputs.rulebook import OFFICIAL_RULES, WORKBOOKS, Rulebook, read_rulebook
 from cqbench.inputs.tasks import read_task_table
 from cqbench.locations import Location, PathLike
-from cqbench.paths import MAPPINGS, STARTER, home
+from cqbench.paths import MAPPINGS, STARTER, fetched
 
 OFFICIAL = "cqbench-v1"
 THRESHOLD = 3  # the findings with which a model's output counts towards selecting its task
@@ -33,7 +33,7 @@ class BenchmarkManifest(BaseModel, extra="allow"):
 
 def fetched_release() -> Path:
     """Where the official release lies once fetched, laid out like a checkout."""
-    return home() / "benchmarks" / OFFICIAL
+    return fetched(OFFICIAL)
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from cqbench import __version__
 from cqbench.reports import drilldown, sections
 from cqbench.reports.console import SCOPE
 from cqbench.reports.contents import LANGUAGE_LABELS, Page
-from cqbench.reports.layout import one_line
-from cqbench.store.manifest import ModelEntry
+from cqbench.reports.layout import Section, one_line
+from cqbench.reports.suite_sections import SUITE_SCOPE
+from cqbench.store.manifest import ModelEntry, Suites
 from cqbench.terminal import counted
 
 HTML, MARKDOWN = "report.html", "report.md"
@@ -24,10 +25,12 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=/
 
 
 def document_files(
-    pages: list[Page], rules: list[drilldown.Rule], entries: Mapping[str, ModelEntry]
+    pages: list[Page],
+    rules: list[drilldown.Rule],
+    entries: Mapping[str, ModelEntry],
+    suites: list[Section],
 ) -> dict[str, str]:
     standings = pages[0].standings
-    style = (_TEMPLATES / "report.css").read_text("utf-8")
     models = counted(len(standings), "model")
     context = {
         "subject": one_line(standings[0]["model"]) if len(standings) == 1 else models,
@@ -44,6 +47,22 @@ def document_files(
         "caveats": drilldown.caveats(pages[0], rules),
         "languages": LANGUAGE_LABELS,
         "counted": counted,
+        "suites": suites,
+    }
+    return _render("report", context)
+
+
+def suite_document_files(sections: list[Section], suites: Suites) -> dict[str, str]:
+    """For a store that holds nothing else."""
+    models = {name for run in suites.runs for name in (run.model, run.suite_model) if name}
+    subject = f"{counted(len(models), 'model')}, {counted(suites.problems, 'problem')}"
+    return _render("suites", {"subject": subject, "scope": SUITE_SCOPE, "suites": sections})
+
+
+def _render(template: str, own: Mapping[str, object]) -> dict[str, str]:
+    style = (_TEMPLATES / "report.css").read_text("utf-8")
+    context = {
+        **own,
         "version": __version__,
         "style": Markup(style),
         "style_digest": base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
@@ -57,8 +76,8 @@ def document_files(
     )
     markdown = html.overlay(autoescape=False, finalize=_markdown_text)
     return {
-        HTML: html.get_template(f"{HTML}.jinja").render(context),
-        MARKDOWN: markdown.get_template(f"{MARKDOWN}.jinja").render(context),
+        HTML: html.get_template(f"{template}.html.jinja").render(context),
+        MARKDOWN: markdown.get_template(f"{template}.md.jinja").render(context),
     }
 
 

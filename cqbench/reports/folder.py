@@ -8,10 +8,12 @@ from cqbench.inputs.sources import find_sources_of_one
 from cqbench.locations import Location, require_writable
 from cqbench.reports import summary
 from cqbench.reports.contents import compute_once, read_pages
-from cqbench.reports.documents import HTML, MARKDOWN, document_files
+from cqbench.reports.documents import HTML, MARKDOWN, document_files, suite_document_files
 from cqbench.reports.drilldown import read_rules
 from cqbench.reports.figures import FIGURE_FILES, figure_files
+from cqbench.reports.layout import Section
 from cqbench.reports.submitted_code import attach_code
+from cqbench.reports.suite_sections import SUITE_FILES, SuiteReport
 from cqbench.runs.loose_results import open_results
 from cqbench.store.bootstrap import resample_models
 from cqbench.store.database import Database
@@ -19,7 +21,7 @@ from cqbench.store.manifest import MANIFEST, ModelEntry
 from cqbench.store.store import Store
 
 _OVERVIEW = "summary.json"
-_FILES = (_OVERVIEW, *summary.CSV_FILES, *FIGURE_FILES, MARKDOWN, HTML)
+_FILES = (_OVERVIEW, *summary.CSV_FILES, *SUITE_FILES, *FIGURE_FILES, MARKDOWN, HTML)
 
 
 def write_results_report(
@@ -35,17 +37,25 @@ def write_results_report(
         compute_once(database)
         summaries = summary.summarize(database)
         summary.match_published_digits(database, model, summaries[model])
-        return _write(database, summaries, summary.summary_json(summaries[model]), {}, folder)
+        overview = summary.summary_json(summaries[model])
+        return _write(folder, _scoring_files(database, summaries, overview, {}, []))
 
 
 def write_store_report(store: Store, folder: Location) -> Location:
     """Returns the HTML file."""
     _check(folder, [])
     with Store(store.location, store.manifest) as own:  # the report replaces some of its views
+        suites = store.manifest.suites
+        report = SuiteReport(own.database, suites.runs) if suites else None
+        sections, files = (report.sections, report.files) if report else ([], {})
+        if suites and not store.manifest.models:
+            return _write(folder, files | suite_document_files(sections, suites))
         compute_once(own.database)
         summaries = summary.summarize(own.database)
         models = {model: summary.summary_json(figures) for model, figures in summaries.items()}
-        return _write(own.database, summaries, {"models": models}, store.manifest.models, folder)
+        entries = store.manifest.models
+        scoring = _scoring_files(own.database, summaries, {"models": models}, entries, sections)
+        return _write(folder, {**files, **scoring})
 
 
 def _check(folder: Location, inputs: list[Location]) -> None:
@@ -64,20 +74,24 @@ def _check(folder: Location, inputs: list[Location]) -> None:
             raise InputError(f"{file} is an input, and the report would overwrite it. {remedy}")
 
 
-def _write(
+def _scoring_files(
     database: Database,
     summaries: dict[str, summary.Summary],
     overview: object,
     entries: Mapping[str, ModelEntry],
-    folder: Location,
-) -> Location:
+    suites: list[Section],
+) -> dict[str, str | bytes]:
     pages = read_pages(database)
-    texts = {
+    return {
         _OVERVIEW: summary.json_text(overview),
         **summary.csv_files(summaries),
-        **document_files(pages, read_rules(database), entries),
+        **document_files(pages, read_rules(database), entries, suites),
+        **figure_files(pages),
     }
-    files = {name: text.encode() for name, text in texts.items()} | figure_files(pages)
-    for name in _FILES:
-        (folder / name).write_bytes(files[name])
+
+
+def _write(folder: Location, files: Mapping[str, str | bytes]) -> Location:
+    for name in filter(files.__contains__, _FILES):
+        content = files[name]
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder / HTML

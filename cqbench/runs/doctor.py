@@ -11,8 +11,11 @@ from cqbench.protocols import CORRECTED, LANGUAGES, PROTOCOLS
 from cqbench.reports.tables import print_table
 from cqbench.runs.evaluator import Evaluator
 from cqbench.runs.judging import Method
+from cqbench.runs.sandbox_check import trouble_by_node, trouble_here
+from cqbench.terminal import printable
 from cqbench.toolchain.install import UNSUPPORTED, ensure_all, is_installed, is_supported
 from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
+from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 
 _LIBRARIES = ("duckdb", "pyarrow", "ray", "py-rattler", "regex")
 _SHOWN = (
@@ -24,6 +27,11 @@ _SHOWN = (
     "clang-tools",
     "sysroot_linux-64",
     "semgrep",
+    "bubblewrap",
+    "pandas",
+    "scikit-learn",
+    "tensorflow-cpu",
+    "pytorch",
 )
 # Each has a defect and a vulnerability by the starter's rules.
 _FAULTY = {
@@ -35,7 +43,7 @@ _FAULTY = {
 }
 
 
-def examine(*, install: bool) -> bool:
+def examine(*, install: bool, suites: bool) -> bool:
     """Print the findings. True unless something is broken or cannot be set up by itself."""
     print(f"cqbench {__version__} on Python {platform.python_version()}; its home is {home()}\n")
     libraries = {name: _library_version(name) for name in _LIBRARIES}
@@ -45,6 +53,8 @@ def examine(*, install: bool) -> bool:
     environments = [
         *map(python_environment, PROTOCOLS.values()),
         *analyzer_environments(LANGUAGES, PMD_VERSION),
+        SANDBOX,
+        *([LIBRARIES, TENSORFLOW, PYTORCH] if suites else []),
     ]
     can_score = is_supported() and all(libraries.values())
     if install and can_score:
@@ -80,7 +90,26 @@ def examine(*, install: bool) -> bool:
             "\nTools install themselves on first use. To get them all now: cqbench doctor --install"
         )
     print()
-    return all([_works(protocol, language) for protocol in PROTOCOLS for language in LANGUAGES])  # noqa: C419
+    results = [_works(protocol, language) for protocol in PROTOCOLS for language in LANGUAGES]
+    if suites or is_installed(
+        SANDBOX
+    ):  # static scoring does without it, so it decides nothing here
+        _tell_of_sandbox("for `cqbench suites`", trouble_here())
+    return all(results)
+
+
+def examine_cluster(address: str) -> bool:
+    """True if the sandbox works on every node that can get work."""
+    found = trouble_by_node(address)
+    for node, trouble in found.items():
+        _tell_of_sandbox(f"on {node}", trouble)
+    if not found:
+        print("The cluster has no node with CPUs now. Start a worker, and ask again.")
+    return bool(found) and not any(found.values())
+
+
+def _tell_of_sandbox(where: str, trouble: str | None) -> None:
+    print(printable(f"Test of the sandbox {where}: {f'FAILED: {trouble}' if trouble else 'ok'}"))
 
 
 def _library_version(name: str) -> str | None:

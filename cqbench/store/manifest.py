@@ -57,6 +57,12 @@ class SuiteRun(BaseModel):
     def identity(self) -> tuple[str, str, str]:
         return self.job, self.model, self.suite_model or ""
 
+    @property
+    def options(self) -> str:
+        """The settings, as the command line spells them."""
+        given = {name: value for name, value in self.settings.items() if value is not None}
+        return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in given.items())
+
 
 class Suites(BaseModel):
     problems: int

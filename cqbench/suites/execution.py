@@ -134,7 +134,9 @@ def execute(
         return iter(())
     if resources.address in (None, "local") and not is_installed(LIBRARIES):
         probe()  # ahead of the download
-    shelf = compute(plan.job, Inputs(plan.by_lane, plan.read), resources, checkpoints, scratch)
+    one_each = plan.distinct == sum(map(len, plan.by_lane.values()))
+    inputs = Inputs(plan.by_lane, plan.read, "Distinct runs" if one_each else "Batches of runs")
+    shelf = compute(plan.job, inputs, resources, checkpoints, scratch)
     return _in_order(shelf, iter(plan.keys))
 
 

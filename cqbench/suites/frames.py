@@ -32,22 +32,30 @@ class Frame(NamedTuple):
         return self.before.replace(INSERT, solution), self.after.replace(INSERT, solution)
 
 
-def read_frame(code_context: str, *, plots: bool) -> Frame:
+def read_frame(code_context: str, reference: str, *, plots: bool) -> Frame:
     text = exec_context(code_context)
     lines = re.findall(r".*\n|.+", text)
-    if found := input_statement(text):
+    module = _parses(text.replace(INSERT, f"{indent_of(reference)}_"))
+    if module is None:
+        raise FrameError("`exec_context` does not parse around the reference")
+    if found := _input_statement(module):
         outer, inner = found
         before, after = lines[: outer.lineno - 1], lines[inner.end_lineno :]
         if inner is not outer:  # a helper that read the input now finds what `setup` defined
             head = lines[outer.lineno - 1 : inner.lineno - 1]
             after = [*head, lines[inner.lineno - 1][: inner.col_offset] + "pass\n", *after]
     else:
-        place = next(number for number, line in enumerate(lines) if INSERT in line)
-        while place and not _parses("".join(lines[:place])):  # out of the function that it is in
-            place -= 1
-        before, after = lines[:place], lines[place:]
+        line = text.partition(INSERT)[0].count("\n") + 1
+        start = max((each.lineno for each in module.body if each.lineno <= line), default=line)
+        before, after = lines[: start - 1], lines[start - 1 :]
     opening = _LOADS_A_MODEL.sub("", "".join(before))
     return Frame(opening + _CLOSE_FIGURES * plots, "".join(after), plots)
+
+
+def indent_of(solution: str) -> str:
+    """That of a function's body, or none."""
+    first = re.search(r"^([ \t]*)[^\s#]", solution, re.MULTILINE)
+    return first[1] if first else ""
 
 
 def exec_context(code_context: str) -> str:
@@ -63,12 +71,8 @@ def exec_context(code_context: str) -> str:
     raise FrameError(f"`code_context` sets no string `exec_context` with one {INSERT}")
 
 
-def input_statement(text: str) -> tuple[ast.stmt, ast.stmt] | None:
+def _input_statement(module: ast.Module) -> tuple[ast.stmt, ast.stmt] | None:
     """The top-level statement that reads `test_input`, and the innermost one that does."""
-    placeholders = ("_", "    _")
-    module = next(filter(None, (_parses(text.replace(INSERT, p)) for p in placeholders)), None)
-    if module is None:
-        raise FrameError("`exec_context` does not parse")
     readers = [node for node in ast.walk(module) if isinstance(node, ast.stmt) and _reads(node)]
     if not readers:
         return None

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Self
 
 import pyarrow as pa
@@ -16,7 +15,7 @@ from cqbench.errors import InputError
 from cqbench.inputs.faults import Faults
 from cqbench.inputs.records import read_records, well_formed
 from cqbench.locations import Location, PathLike
-from cqbench.paths import STARTER, home
+from cqbench.paths import STARTER, fetched
 from cqbench.store.suite_schemas import PROBLEMS
 from cqbench.suites.frames import Frame, FrameError, read_frame
 
@@ -45,7 +44,7 @@ class Problem(BaseModel, frozen=True):
     @cached_property
     def frame(self) -> Frame:
         try:
-            return read_frame(self.code_context, plots=self.plots)
+            return read_frame(self.code_context, self.reference_code, plots=self.plots)
         except FrameError as error:
             raise InputError(
                 f"Problem {self.instance_id} cannot take a test: {error}. See docs/suites.md."
@@ -53,10 +52,6 @@ class Problem(BaseModel, frozen=True):
 
 
 _PROBLEM = TypeAdapter(Problem)
-
-
-def fetched_problems() -> Path:
-    return home() / "benchmarks" / DS1000
 
 
 @dataclass(frozen=True)
@@ -67,7 +62,7 @@ class Problems:
     @classmethod
     def find(cls, given: PathLike) -> Self:
         """A file, `ds1000` or `example`."""
-        named = {DS1000: fetched_problems() / PROBLEMS_FILE, "example": EXAMPLE / "problems.jsonl"}
+        named = {DS1000: fetched(DS1000) / PROBLEMS_FILE, "example": EXAMPLE / "problems.jsonl"}
         file = Location.of(given)
         if os.fspath(given) in named and (file.is_folder() or not file.exists()):
             file = Location.of(named[os.fspath(given)])
@@ -113,4 +108,4 @@ class Problems:
         if chosen := os.environ.get("SEABORN_DATA"):
             yield Location.of(chosen)
         yield self.file.parents[0] / SEABORN_FOLDER
-        yield Location.of(fetched_problems() / SEABORN_FOLDER)
+        yield Location.of(fetched(DS1000) / SEABORN_FOLDER)

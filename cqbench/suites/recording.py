@@ -1,6 +1,6 @@
 """What every command does with the store: skip what it has, run the rest, and commit."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -106,10 +106,5 @@ def _conflict(earlier: SuiteRun, run: SuiteRun) -> str | None:
     if earlier.content_digest != run.content_digest:
         return "for other rows"
     if earlier.settings != run.settings:
-        return f"with other options ({_spelled(earlier.settings)})"
+        return f"with other options ({earlier.options})"
     return "with other libraries" if earlier.tools not in ({}, VERSIONS) else None
-
-
-def _spelled(settings: Mapping[str, object]) -> str:
-    given = {name: value for name, value in settings.items() if value is not None}
-    return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in given.items())

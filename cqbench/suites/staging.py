@@ -95,5 +95,5 @@ def by_problem(table: pa.Table) -> dict[int, pa.Table]:
 
 def places_in_runs(ascending: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """For each value, how many equal ones come before it."""
-    values = ascending.to_numpy()
-    return np.arange(len(values)) - np.asarray(np.searchsorted(values, values))
+    values: np.ndarray = ascending.to_numpy()
+    return np.asarray(np.arange(len(values)) - np.searchsorted(values, values))

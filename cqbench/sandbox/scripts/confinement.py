@@ -30,7 +30,7 @@ _ALLOWED = {
     "creat=85 link=86 unlink=87 symlink=88 readlink=89 umask=95 statfs=137 fstatfs=138 "
     "listxattr=194 llistxattr=195 flistxattr=196 getdents64=217 fadvise=221 openat=257 mkdirat=258 "
     "newfstatat=262 unlinkat=263 renameat=264 readlinkat=267 faccessat=269 dup3=292 statx=332",
-    "memory": "mmap=9 mprotect=10 munmap=11 brk=12 mremap=25 msync=26 mincore=27 madvise=28",
+    "memory": "mprotect=10 munmap=11 brk=12 mremap=25 msync=26 mincore=27 madvise=28",
     "waiting": "poll=7 pipe=22 select=23 pause=34 nanosleep=35 sendto=44 recvfrom=45 "
     "getsockname=51 socketpair=53 clock_nanosleep=230 epoll_wait=232 epoll_ctl=233 pselect=270 "
     "ppoll=271 epoll_pwait=281 eventfd2=290 epoll_create1=291 pipe2=293",
@@ -45,8 +45,10 @@ _ALLOWED = {
 }
 # These succeed and do nothing: copying a file calls them, and root could change /dev/null.
 _FEIGNED = "chmod=90 fchmod=91 fchmodat=268 utimensat=280"
-_CLONE, _FCNTL, _IOCTL, _PRLIMIT = 56, 72, 16, 302
-_CLONE_THREAD = 0x10000
+_CLONE, _FCNTL, _IOCTL, _MMAP, _PRLIMIT = 56, 72, 16, 9, 302
+_CLONE_THREAD, _MAP_STACK = 0x10000, 0x20000
+# So the limit on memory is one on threads too. RLIMIT_NPROC would not bind root.
+_SMALLEST_STACK = 1 << 20
 _FCNTL_COMMANDS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # flags, locks and copies; none that sends signals
 _IOCTL_REQUESTS = (0x5401, 0x5413, 0x5421, 0x5450, 0x5451)  # is it a terminal; non-blocking; exec
 _FIRST_RECENT_CALL = 335  # the C library does without these if told that they do not exist
@@ -85,6 +87,14 @@ def prepare_filter() -> Callable[[], None]:
 def _filter() -> list[Step]:
     allow, refuse = _answer(_ALLOW), _answer(_REFUSE)
     only_threads = [_argument(0), (_IF_ANY_BIT, 0, 1, _CLONE_THREAD), allow, refuse]
+    no_small_stack = [
+        _argument(3),
+        (_IF_ANY_BIT, 0, 2, _MAP_STACK),
+        _argument(1),
+        (_IF_AT_LEAST, 0, 1, _SMALLEST_STACK),
+        allow,
+        refuse,
+    ]
     # The new limit is a pointer, which is null if both its halves are 0.
     only_reading = [_argument(2), (_IF_EQUAL, 0, 3, 0), _argument(2, 4), (_IF_EQUAL, 0, 1, 0)]
     return [
@@ -95,6 +105,7 @@ def _filter() -> list[Step]:
         (_LOAD, 0, 0, _NUMBER),
         *_if_among(_numbers(" ".join(_ALLOWED.values())), [allow]),
         *_if_among(_numbers(_FEIGNED), [_answer(_ERROR)]),
+        *_if_among([_MMAP], no_small_stack),
         *_if_among([_CLONE], only_threads),
         *_if_among([_PRLIMIT], [*only_reading, allow, refuse]),
         *_if_among([_FCNTL], [_argument(1), *_if_among([*_FCNTL_COMMANDS], [allow]), refuse]),

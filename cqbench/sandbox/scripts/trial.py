@@ -8,6 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -72,7 +73,9 @@ def _execute(parts: list[str], solution: str | None) -> None:
 
 
 def _describe(error: BaseException) -> str:
-    message = str(error).strip().partition("\n")[0][: 2 * _ERROR_CHARACTERS].strip()
+    message = ""
+    with suppress(BaseException):  # `__str__` is the program's too
+        message = str(error).strip().partition("\n")[0][: 2 * _ERROR_CHARACTERS].strip()
     kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
     return _ADDRESS.sub("0x...", f"{kind}: {message}" if message else kind)[:_ERROR_CHARACTERS]
 

@@ -1,0 +1,93 @@
+"""`suites` at the size of the public data set: `python -m perf.suite_scale DS1000`."""
+
+import argparse
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import cqbench
+from cqbench.locations import Location
+from cqbench.suites import layout
+from cqbench.suites.problems import PROBLEMS_FILE, Problems
+from cqbench.suites.rows import Author
+from perf.measure import COMMAND, seconds, show, workspace
+from perf.suite_speed import distinct, rollout, written_tests
+
+_MODELS = [Author(f"model-{number}", (("temp", "0.6"),)) for number in range(3)]
+_SAMPLES, _TESTS, _REPLY_CHARACTERS = 100, 9, 10_000
+_KINDS = [f"{name}Error: a message" for name in "Assertion Name Value Type Key Index".split()]  # noqa: SIM905
+
+
+def write_rollouts(root: Location, problems: Problems) -> None:
+    """Every test is distinct, and the prose before it does not compress away."""
+    pool = [test for own in written_tests(problems).values() for _, test in own]
+    random = np.random.default_rng(0)
+    schema = pa.schema({"instance_id": pa.int64(), "raw_text": pa.large_string()})
+    for author in _MODELS:
+        with (
+            layout.rollouts_file(root, author).create() as file,
+            pq.ParquetWriter(file, schema) as out,
+        ):
+            rows = []
+            for instance_id in problems.by_id:
+                for _ in range(_SAMPLES):
+                    drawn = random.integers(1 << 30, size=_TESTS).tolist()
+                    tests = [distinct(pool[number % len(pool)], number) for number in drawn]
+                    room = _REPLY_CHARACTERS - len(str(rollout(instance_id, tests)["raw_text"]))
+                    rows.append(rollout(instance_id, tests, random.bytes(max(room, 0) // 2).hex()))
+                if len(rows) >= 20_000:
+                    out.write_table(pa.Table.from_pylist(rows, schema))
+                    rows = []
+
+
+def write_verdicts(root: Location, problems: Problems) -> None:
+    random = np.random.default_rng(1)
+    places = np.indices((len(problems.by_id), _SAMPLES, _TESTS)).reshape(3, -1)
+    for author in _MODELS:
+        passed = random.random(places.shape[1]) < random.random(len(problems.by_id))[places[0]]
+        errors = pa.array(random.choice(_KINDS, len(passed)), mask=passed)
+        keys = dict(zip(("instance_id", "sample", "test_idx"), places, strict=True))
+        with layout.verdicts_file(root, author).create() as file:
+            pq.write_table(pa.table({**keys, "ref_pass": passed, "error": errors}), file)
+
+
+def time_and_memory(*arguments: object) -> str:
+    """The peak is that of the command's own process; a parser's adds about 20 MB a core."""
+    started = time.perf_counter()
+    process = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    if status:
+        raise SystemExit(f"{arguments} failed")
+    return f"{time.perf_counter() - started:.0f} s, {usage.ru_maxrss >> 10:,} MB"
+
+
+def main(folder: Path, problems: Problems) -> None:
+    raw, parsed, store = (Location.of(folder / name) for name in ("raw", "parsed", "store"))
+    write_rollouts(raw, problems)
+    count = len(_MODELS) * len(problems.by_id) * _SAMPLES
+    show(
+        f"`parse`, {count:,} of 10 KB",
+        time_and_memory("suites", "parse", raw, "--output-dir", parsed),
+    )
+    write_verdicts(parsed, problems)
+    load = "suites", "import", parsed, "--problems", problems.file, "--store", store
+    show(f"`import`, {count * _TESTS:,} verdicts", time_and_memory(*load))
+    for view in ("suite_rates", "error_kinds"):
+        taken, started = seconds("sql", "--store", store, f"FROM {view}"), time.perf_counter()
+        with cqbench.open_store(store.path) as opened:
+            opened.table(view)
+        show(f"`{view}`", f"{taken:.1f} s; from Python {time.perf_counter() - started:.1f} s")
+    show("`report`", f"{seconds('report', '--store', store, '--output-dir', folder / 'r'):.1f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ds1000", type=Path)
+    with workspace() as scratch:
+        main(scratch, Problems.find(parser.parse_args().ds1000 / PROBLEMS_FILE))

@@ -1,0 +1,224 @@
+"""The guards, tried only on files and loopback servers that these tests set up."""
+
+import os
+import socket
+import subprocess
+from contextlib import closing
+
+import psutil
+import pytest
+
+from cqbench.sandbox.imports import IMPLIED
+from cqbench.sandbox.sandbox import Program, Sandbox
+from cqbench.toolchain.install import ensure_all
+from cqbench.toolchain.suite_pins import LIBRARIES, SANDBOX
+from tests.support import STARTER, command_line
+
+REFUSED = "PermissionError"
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    ensure_all([SANDBOX, LIBRARIES])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("A_SECRET", "hush")
+        with closing(Sandbox([LIBRARIES])) as opened:
+            yield opened
+
+
+@pytest.fixture
+def run(sandbox):
+    return lambda *parts, seconds=10: sandbox.run(Program(parts, seconds))
+
+
+@pytest.mark.parametrize(
+    ("code", "error"),
+    [
+        ("import sys; sys.exit(0)", "SystemExit: 0"),
+        ("import os; os._exit(0)", "Exited: with status 0"),
+        ("import os\nfor fd in range(64):\n  try: os.write(fd, b'\\2')\n  except OSError: pass\n"
+         "os._exit(0)", "Exited"),
+        ("import os; os.execv('/python/bin/python', ['python', '-c', ''])", REFUSED),
+        ("import os\nwhile True: os.fork()", REFUSED),
+        ("import subprocess, sys; subprocess.Popen([sys.executable, '-c', ''])", REFUSED),
+        ("import os; os.kill(os.getppid(), 9)", REFUSED),
+        ("import os, fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, os.getppid())", REFUSED),
+        ("import os, resource as r; r.prlimit(os.getppid(), r.RLIMIT_NOFILE, (0, 0))", REFUSED),
+        ("import ctypes; ctypes.string_at(0)", "Crashed: Segmentation fault"),
+        ("while True: print('x' * 1000)", "OutputLimit"),
+        ("import sys\nwhile True:\n  try: sys.stderr.write('x' * 1000)\n  except OSError: pass",
+         "OutputLimit"),
+        ("for n in range(99): open(str(n), 'wb').write(bytes(8 << 20))", "OSError: [Errno 28]"),
+        ("bytearray(3 << 30)", "MemoryError"),
+        ("import mmap; mmap.mmap(-1, 5 << 30)", "OSError: [Errno 12]"),
+        ("import threading as t\nwhile True: t.Thread(target=t.Event().wait).start()",
+         "RuntimeError"),
+        ("import _thread as t; t.stack_size(32768)\nlock = t.allocate_lock(); lock.acquire()\n"
+         "for _ in range(2000): t.start_new_thread(lock.acquire, ())", "RuntimeError"),
+        ("input()", "EOFError"),
+        ("def f(): f()\nf()", "RecursionError"),
+        ("raise KeyboardInterrupt", "KeyboardInterrupt"),
+        ("raise ValueError('\\ud800\\0' + '😀' * 9999)", "ValueError: \\ud800"),
+        ("class Odd(Exception):\n  def __str__(self): raise self\nraise Odd", "Odd"),
+        ("raise KeyError(object())", "KeyError: <object object at 0x...>"),
+    ],
+)  # fmt: skip
+def test_a_misbehaving_program_fails_by_itself(run, code, error):
+    assert run(code).startswith(error)
+    assert run("import numpy; assert numpy.ones(2).sum() == 2") is None
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)\nwhile True: pass",
+        "import time; time.sleep(60)",
+        "import time\nwhile True: time.sleep(0.01)",
+    ],
+)
+def test_time_runs_out(run, code):
+    assert run(code, seconds=0.2) == "Timeout: still running after 0.2 s"
+
+
+def test_ordinary_things_work(run):
+    code = """
+import asyncio, concurrent.futures as futures, pickle, shutil, tempfile
+class Point: pass
+assert isinstance(pickle.loads(pickle.dumps(Point())), Point)
+assert list(futures.ThreadPoolExecutor(2).map(abs, [-1, 2])) == [1, 2]
+asyncio.run(asyncio.sleep(0))
+with tempfile.NamedTemporaryFile() as file: shutil.copy2(file.name, 'copy')
+import pandas as pd
+assert pd.Timestamp('2020-06-01', tz='Europe/Paris').utcoffset().seconds == 7200
+from sklearn.cluster import KMeans
+from sklearn.model_selection import cross_val_score
+cross_val_score(KMeans(2, n_init=1), [[n] for n in range(9)], cv=3, n_jobs=2, error_score='raise')
+print('a little output')
+"""
+    assert run(code) is None
+
+
+def test_the_users_files_and_variables_are_out_of_sight(run, tmp_path):
+    secret = tmp_path / "secret"
+    secret.write_text("hush")
+    assert run(f"open({str(secret)!r})").startswith("FileNotFoundError")
+    assert run(f"open({str(tmp_path / 'new')!r}, 'w')").startswith("FileNotFoundError")
+    assert run(f"import os; os.stat('/proc/{os.getpid()}/environ')").startswith("FileNotFoundError")
+    assert run("import os; assert 'hush' not in str(os.environ)") is None
+    assert list(tmp_path.iterdir()) == [secret]
+    for folder in (
+        "",
+        "/python",
+        "/libraries/ds1000",
+        "/sandbox/_sandbox",
+        "/dev",
+        "/seaborn-data",
+    ):
+        assert "Read-only" in run(f"open('{folder}/new', 'w')")
+
+
+def test_a_server_on_loopback_is_out_of_reach(run):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        code = f"import socket; socket.create_connection({server.getsockname()})"
+        assert run(code).startswith(REFUSED)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+@pytest.mark.parametrize(
+    "litter",
+    [
+        "open('left', 'w'); os.symlink('/python', 'link'); os.makedirs('a/b')",
+        "os.mkdir('locked', 0o300); open('locked/in', 'w')",
+        "for _ in range(1500): os.mkdir('deep'); os.chdir('deep')",
+        "numpy.sum = None; builtins.len = None; os.environ['X'] = '1'; numpy.random.rand()",
+    ],
+)
+def test_nothing_is_left_for_the_next(run, litter):
+    imports = "import builtins, os, random\nimport numpy\n"
+    draw = (
+        "raise Exception(random.random(), numpy.random.rand(), numpy.random.default_rng().random())"
+    )
+    first = run(imports + draw)
+    assert run(imports + litter) is None
+    assert (
+        run(imports + "assert numpy.sum([len(os.listdir())]) == 0 == len(os.getenv('X', ''))")
+        is None
+    )
+    assert run(imports + draw) == first
+    assert run(f"pass; import random, numpy\n{draw}") == first  # with no warm import
+
+
+@pytest.mark.parametrize(
+    ("code", "error"),
+    [
+        ("import sklearn\nsklearn.metrics", "AttributeError"),
+        ("import sklearn\nsklearn.metrics\nimport sklearn.metrics", "AttributeError"),
+        ("import sklearn\ngetattr(sklearn, 'metrics')\nimport sklearn.svm", "AttributeError"),
+        ("import sklearn\ndef f():\n    import sklearn.metrics\nsklearn.metrics", "AttributeError"),
+        ("import sklearn\n'''\nimport sklearn.metrics\n'''\nsklearn.metrics", "AttributeError"),
+        ("import sklearn\nx = 1\nimport sklearn.metrics\nsklearn.metrics", None),
+        ("import sys\nassert 'pandas' not in sys.modules\nimport pandas", None),
+        ("import numpy, importlib\nimportlib.metadata\nnumpy.testing.assert_", "AttributeError"),
+        ("import matplotlib.pyplot as p\np.get_cmap('rocket')\nimport seaborn", "ValueError"),
+        ("from sklearn.impute import IterativeImputer\n"
+         "from sklearn.experimental import enable_iterative_imputer", "ImportError"),
+        ("from scipy import nothing", "ImportError"),
+        ("import torch", "ModuleNotFoundError"),
+    ],
+)  # fmt: skip
+def test_a_warm_process_changes_no_verdict(run, code, error):
+    assert run("import sklearn.metrics, seaborn") is None
+    outcome = run(code)
+    assert (outcome and outcome.partition(":")[0]) == error
+
+
+@pytest.mark.parametrize("module", IMPLIED)
+def test_implied_imports_are_real(run, module):
+    code = f"import sys; __import__({module!r}); assert set({IMPLIED[module]}) <= set(sys.modules)"
+    assert run(code) is None
+
+
+def sandbox_processes():
+    starters = [each for each in psutil.Process().children() if each.name() == "bwrap"]
+    return [*starters, *(each for one in starters for each in one.children(recursive=True))]
+
+
+def test_a_sandbox_that_died_is_replaced_and_a_closed_one_leaves_nothing(sandbox):
+    others = set(sandbox_processes())
+    with closing(Sandbox([LIBRARIES])) as own:
+        program = Program(["import numpy"], 10)
+        assert own.run(program) is None
+        for process in set(sandbox_processes()) - others:
+            process.kill()
+            break
+        assert own.run(program) is None
+        started = set(sandbox_processes()) - others
+    assert started
+    _, alive = psutil.wait_procs(started, timeout=10)
+    assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_without_user_namespaces_nothing_runs(sandbox, tmp_path):
+    # The limit is that of a namespace of this test's own.
+    script = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"'
+    judge = ["correctness", STARTER / "suites/solutions", "--problems=example", "--no-cache"]
+    done = subprocess.run(
+        [
+            "unshare",
+            "-Ur",
+            "sh",
+            "-c",
+            script,
+            "sh",
+            *command_line("suites", *judge, "--store", tmp_path),
+        ],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 1
+    assert "No sandbox can run" in done.stderr
+    assert "sysctl user.max_user_namespaces" in done.stderr
+    assert not (tmp_path / "manifest.json").exists()
