@@ -1,12 +1,12 @@
 """`suites` at the size of the public data set: `python -m perf.suite_scale DS1000`."""
 
 import argparse
-import os
 import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -16,7 +16,8 @@ from cqbench.suites import layout
 from cqbench.suites.problems import PROBLEMS_FILE, Problems
 from cqbench.suites.rows import Author
 from perf.measure import COMMAND, seconds, show, workspace
-from perf.suite_speed import distinct, rollout, written_tests
+from perf.memory import resident_megabytes
+from perf.suite_speed import distinct, rollout, write, written_tests
 
 _MODELS = [Author(f"model-{number}", (("temp", "0.6"),)) for number in range(3)]
 _SAMPLES, _TESTS, _REPLY_CHARACTERS = 100, 9, 10_000
@@ -57,14 +58,23 @@ def write_verdicts(root: Location, problems: Problems) -> None:
 
 
 def time_and_memory(*arguments: object) -> str:
-    """The peak is that of the command's own process; a parser's adds about 20 MB a core."""
-    started = time.perf_counter()
-    process = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status:
+    """The peak is that of the command with all its children."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, resident_megabytes([process, *process.children(recursive=True)]))
+        time.sleep(0.1)
+    if process.returncode:
         raise SystemExit(f"{arguments} failed")
-    return f"{time.perf_counter() - started:.0f} s, {usage.ru_maxrss >> 10:,} MB"
+    return f"{time.perf_counter() - started:.0f} s, {peak:,} MB"
+
+
+def write_repeats(file: Path, problems: Problems) -> None:
+    """As many tests as the data set has, but few distinct ones: it times the driver."""
+    pool = [test for _, test in written_tests(problems)["Pandas"][:_TESTS]]
+    ids = [id_ for id_, problem in problems.by_id.items() if problem.library == "Pandas"][:100]
+    replies = [rollout(id_, pool) for id_ in ids]
+    write(file, (row | {"model": m.tag} for m in _MODELS for row in replies for _ in range(1000)))
 
 
 def main(folder: Path, problems: Problems) -> None:
@@ -75,6 +85,16 @@ def main(folder: Path, problems: Problems) -> None:
         f"`parse`, {count:,} of 10 KB",
         time_and_memory("suites", "parse", raw, "--output-dir", parsed),
     )
+    write_repeats(folder / "repeats.jsonl", problems)
+    judge = (
+        "faithfulness",
+        folder / "repeats.jsonl",
+        "--problems",
+        problems.file,
+        "--store",
+        folder / "s",
+    )
+    show(f"`faithfulness`, {count * _TESTS:,} repeats", time_and_memory("suites", *judge))
     write_verdicts(parsed, problems)
     load = "suites", "import", parsed, "--problems", problems.file, "--store", store
     show(f"`import`, {count * _TESTS:,} verdicts", time_and_memory(*load))

@@ -14,7 +14,7 @@ from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import LIBRARIES, SANDBOX
 from tests.hosts import finish, network, rows_of, wait_for
 from tests.ray_cluster import Cluster
-from tests.support import STARTER, command_line, cqbench, suite_rows, write_rows
+from tests.support import STARTER, command_line, cqbench, reply_with, suite_rows, write_rows
 
 CARELESS, HURRIED = (STARTER / f"baselines/{name}.jsonl" for name in ("careless", "hurried"))
 ODD_NAME = "it's $(odd) `and` -long"
@@ -172,6 +172,19 @@ def test_suites_and_the_probe_of_every_node(hosts, cluster, tmp_path):
     assert "room for 2 workers" in done.stderr
     assert done.stdout == cqbench(*judge, tmp_path / "here").stdout
     assert suite_rows(tmp_path / "there") == suite_rows(tmp_path / "here")
+
+
+def test_submitted_suites(reference_data, cluster, desk, tmp_path):
+    ensure_all([SANDBOX, LIBRARIES])
+    loads_tips = {"instance_id": 519, "raw_text": reply_with("assert len(tips) == 244", "1 / 0")}
+    judge = ["suites", "faithfulness", write_rows(tmp_path / "m.jsonl", [loads_tips])]
+    judge += ["--problems", reference_data / "ds1000/ds1000.jsonl.gz", "--store"]
+    done = desk.run(
+        sys.executable, "-c", _LAPTOP, *judge, tmp_path / "there", "--address", cluster.url
+    )
+    assert done.stdout == cqbench(*judge, tmp_path / "here").stdout
+    assert suite_rows(tmp_path / "there") == suite_rows(tmp_path / "here")
+    assert (tmp_path / "there/faithfulness/domain=ds1000/model=m/data.parquet").exists()
 
 
 def test_every_worker_node_is_killed_and_another_joins(cluster, desk, local, tmp_path):

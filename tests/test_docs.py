@@ -55,6 +55,7 @@ def test_views_and_columns():
             for name in columns
             if re.sub(r"_(sum|mean|lo|hi)$", "", name) not in shared
             and name not in shared
+            and f"`{re.sub('_(lo|hi)$', '', name)}`" not in text
             and f"`{name}`" not in text
         ]
         assert unexplained == [], view
@@ -70,12 +71,14 @@ def test_python_api():
 def test_python_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my-model.jsonl").symlink_to(ROOT / "benchmark/baselines/hurried.jsonl")
+    (tmp_path / "solutions.jsonl").symlink_to(ROOT / "benchmark/suites/solutions/coder.jsonl")
     names = {}
     for example in re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
     ):
         exec(example, names)
     assert names["rewards"] == [1.0, 0.0]
+    assert names["chances"]["pass_at_k"][0].as_py() == 0.5
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -148,7 +148,7 @@ def test_verdicts_are_those_of_a_fresh_interpreter(problems, light, everything, 
     rollouts = read_rows(WRITTEN)
     assert len({row["instance_id"] for row in rollouts}) == 60
     if not everything:
-        rollouts = random.Random(7).sample([r for r in rollouts if r["instance_id"] in light], 14)
+        rollouts = random.Random(7).sample([r for r in rollouts if r["instance_id"] in light], 25)
     file = write_rows(tmp_path / "written.jsonl", rollouts)
     with cqbench.judge_faithfulness(
         file, problems=problems.file.path, store=tmp_path / "s"

@@ -9,7 +9,7 @@ import pytest
 from cqbench.errors import InputError, ToolError
 from cqbench.inputs.sources import find_sources
 from cqbench.protocols import PROTOCOLS
-from cqbench.submission.parcel import Parcel
+from cqbench.submission.packing import pack_sweep
 from cqbench.submission.submit import submit
 from cqbench.toolchain.install import verify
 from cqbench.toolchain.pins import python_environment
@@ -39,7 +39,7 @@ def options(tmp_path, monkeypatch):
 )
 def test_bad_input(options, tmp_path, address, model, changed, variables, message):
     with pytest.raises(InputError, match=message):
-        submit(address, [model], options | changed, variables)
+        submit(address, pack_sweep([model], options | changed), variables)
     assert not (tmp_path / "store").exists()
 
 
@@ -51,7 +51,7 @@ def test_models_keep_their_names_on_the_cluster(options, tmp_path, monkeypatch):
     given = ["grid", "grid/model=a/t=1", "named=grid/model=b", "x=y.jsonl", "link.jsonl"]
     models = [source.model() for source in find_sources(given)]
     packed = io.BytesIO()
-    Parcel(given, options).write(packed)
+    pack_sweep(given, options).write(packed)
     ZipFile(packed).extractall("cluster")
     monkeypatch.chdir("cluster")
     arguments = json.loads(ZipFile(packed).read("arguments.json"))

@@ -151,17 +151,16 @@ def test_only_ds1000s_cells_are_read(tmp_path):
     [
         ("import a\nx = test_input\ny = 1\n[insert].z()\n", "import a\n", "y = 1\nS.z()\n"),
         ("x = (\n  test_input\n)\n[insert]", "", "S"),
-        ("def body(x):\n[insert]\nx = test_input\nr = body(x)\n", "def body(x):\nS\n", "r = body(x)\n"),
+        ("def g(x):\n[insert]\nx = test_input\nr = g(x)\n", "def g(x):\nS\n", "r = g(x)\n"),
         ("# test_input\nx = 1\n[insert]\nr = x\n", "# test_input\nx = 1\n", "S\nr = x\n"),
-        ("x = 1\ndef body():\n    y = 1\n[insert]\n", "x = 1\n", "def body():\n    y = 1\nS\n"),
+        ("x = 1\ndef g():\n    y = 1\n[insert]\n", "x = 1\n", "def g():\n    y = 1\nS\n"),
         ("def f():\n  x = test_input\n  return x\n[insert]", "", "def f():\n  pass\n  return x\nS"),
     ],
 )  # fmt: skip
 def test_frames(frame, before, after):
-    reference = "    return 1" if "def body" in frame else "r = 1"
-    assert read_frame(f"exec_context = {json.dumps(frame)}", reference, plots=False).around(
-        "S"
-    ) == (
+    reference = "    return 1" if "def g" in frame else "r = 1"
+    context = f"exec_context = {json.dumps(frame)}"
+    assert read_frame(context, reference, plots=False).around("S") == (
         before,
         after,
     )

@@ -1,6 +1,7 @@
 """Sweeps into a store, and the store's life afterwards."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import sys
 import pytest
 
 import cqbench as api
-from tests.support import STARTER, cqbench, read_rows, write_rows
+from tests.support import ROOT, STARTER, cqbench, read_rows, write_rows
 
 CAREFUL, HURRIED, CARELESS = (
     STARTER / f"baselines/{name}.jsonl" for name in ("careful", "hurried", "careless")
@@ -158,7 +159,8 @@ print(json.dumps({name: len(duckdb.execute(f"FROM {name}").fetchall()) for name 
         "leaderboard",
     } <= set(counts)
     assert counts == {name: ask(store, f"SELECT count(*) FROM {name}")[0][0] for name in counts}
-    assert all(counts.values())
+    of_suites = re.findall(r"### `(\w+)`", (ROOT / "docs/suite-views.md").read_text())
+    assert {view for view, count in counts.items() if not count} == set(of_suites)
 
 
 def test_sql_formats_keep_text_as_text(store, tmp_path):

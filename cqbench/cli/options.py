@@ -165,3 +165,22 @@ benchmark = click.option(
     help="A benchmark's folder, `starter` or `cqbench-v1`.",
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace what is already there.")
+variables = click.option(
+    "--env",
+    "variables",
+    metavar="NAME",
+    multiple=True,
+    help="Give the job this variable, with its value here; may be repeated.",
+)
+
+
+def by_flag() -> dict[str, Any]:
+    """The running command's options, but for those that say how to submit it."""
+    context = click.get_current_context()
+    return {
+        each.opts[0]: context.params[each.name]
+        for each in context.command.params
+        if isinstance(each, click.Option)
+        and each.name
+        and each.opts[0] not in ("--address", "--env")
+    }

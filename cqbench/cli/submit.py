@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from cqbench.cli import sweep
+from cqbench.cli import options, sweep
 
 _OF_SWEEP = [parameter for parameter in sweep.command.params if parameter.name != "address"]
 
@@ -16,22 +16,16 @@ _OF_SWEEP = [parameter for parameter in sweep.command.params if parameter.name !
     show_envvar=True,
     help="The cluster's Jobs API, as in http://HEAD:8265.",
 )
-@click.option(
-    "--env",
-    "variables",
-    metavar="NAME",
-    multiple=True,
-    help="Give the job this variable, with its value here; may be repeated.",
-)
+@options.variables
 def command(
-    address: str, variables: tuple[str, ...], predictions: tuple[str, ...], **values: Any
+    address: str, variables: tuple[str, ...], predictions: tuple[str, ...], **_: Any
 ) -> int:
     """Run a sweep on a Ray cluster, from any machine.
 
     Takes the arguments of `cqbench sweep`. Local files are uploaded, the log is shown as it grows,
     and a local --store gets the results. The exit status is the job's.
     """
+    from cqbench.submission.packing import pack_sweep
     from cqbench.submission.submit import submit
 
-    options = {each.opts[0]: values[each.name] for each in _OF_SWEEP if each.name in values}
-    return submit(address, predictions, options, variables)
+    return submit(address, pack_sweep(predictions, options.by_flag()), variables)

@@ -1,3 +1,4 @@
+import functools
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,6 +32,23 @@ def _at_most(things: str) -> options.Decorator:
     )
 
 
+def _submittable(judge: options.Command) -> options.Command:
+    """Given the address of a Jobs API, the command runs there."""
+
+    @options.variables
+    @functools.wraps(judge)
+    def run(inputs: tuple[str, ...], variables: tuple[str, ...], **settings: Any) -> Any:
+        address = settings["resources"].address or ""
+        if not address.startswith(("http://", "https://")):
+            return judge(inputs, **settings)
+        from cqbench.submission.packing import pack_suites
+        from cqbench.submission.submit import submit
+
+        return submit(address, pack_suites(judge.__name__, inputs, options.by_flag()), variables)
+
+    return options.resources(run)
+
+
 @click.group("suites")
 def command() -> None:
     """Judge model-written test suites, and solutions, on DS-1000.
@@ -54,7 +72,7 @@ def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
 
 
 @command.command("faithfulness")
-@click.argument("rollouts", nargs=-1, required=True)
+@click.argument("inputs", metavar="ROLLOUTS...", nargs=-1, required=True)
 @_problems
 @options.store
 @click.option(
@@ -62,7 +80,7 @@ def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
 )
 @_timeout(10.0, "test")
 @options.overwrite
-@options.resources
+@_submittable
 def faithfulness(rollouts: tuple[str, ...], **settings: Any) -> None:
     """Run each test against the reference solution."""
     from cqbench.reports.suite_console import print_faithfulness
@@ -90,12 +108,12 @@ def load(files: tuple[str, ...], **settings: Any) -> None:
 
 
 @command.command("correctness")
-@click.argument("solutions", nargs=-1, required=True)
+@click.argument("inputs", metavar="SOLUTIONS...", nargs=-1, required=True)
 @_problems
 @options.store
 @_timeout(120.0, "solution")
 @options.overwrite
-@options.resources
+@_submittable
 def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
     """Run solutions against the problems' own tests, for pass@k."""
     from cqbench.reports.suite_console import print_correctness
@@ -106,7 +124,7 @@ def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
 
 
 @command.command("agreement")
-@click.argument("solutions", nargs=-1, required=True)
+@click.argument("inputs", metavar="SOLUTIONS...", nargs=-1, required=True)
 @click.option(
     "--suites",
     metavar="ROLLOUTS",
@@ -121,7 +139,7 @@ def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
 @click.option("--seed", default=0, show_default=True, help="For those two draws.")
 @_timeout(10.0, "test")
 @options.overwrite
-@options.resources
+@_submittable
 def agreement(solutions: tuple[str, ...], **settings: Any) -> None:
     """Run solutions against suites, and pick the one that they agree on."""
     from cqbench.reports.suite_console import print_agreement

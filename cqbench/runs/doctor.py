@@ -53,8 +53,7 @@ def examine(*, install: bool, suites: bool) -> bool:
     environments = [
         *map(python_environment, PROTOCOLS.values()),
         *analyzer_environments(LANGUAGES, PMD_VERSION),
-        SANDBOX,
-        *([LIBRARIES, TENSORFLOW, PYTORCH] if suites else []),
+        *([SANDBOX, LIBRARIES, TENSORFLOW, PYTORCH] if suites else []),
     ]
     can_score = is_supported() and all(libraries.values())
     if install and can_score:
@@ -95,6 +94,8 @@ def examine(*, install: bool, suites: bool) -> bool:
         SANDBOX
     ):  # static scoring does without it, so it decides nothing here
         _tell_of_sandbox("for `cqbench suites`", trouble_here())
+    else:
+        print("To test the sandbox of `cqbench suites` too, add --suites.")
     return all(results)
 
 

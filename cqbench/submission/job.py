@@ -1,4 +1,4 @@
-"""The job on the cluster: unpacks the parcel, runs `cqbench sweep`, and packs what goes back.
+"""The job on the cluster: unpacks the parcel, runs its command, and packs what goes back.
 
 The node may have only Ray and Python, so nothing else is imported here.
 """
@@ -34,7 +34,7 @@ def run(job_id: str) -> int:
         # Ray signals every process of a job that is stopped. This one stays to save its progress.
         signal.signal(signal.SIGTERM, lambda *_: None)
         with (folder / OUTPUT).open("wb") as output:
-            command = [sys.executable, "-P", "-m", "cqbench", "sweep", *arguments]
+            command = [sys.executable, "-P", "-m", "cqbench", *arguments]
             status = subprocess.run(command, cwd=folder, stdout=output, check=False).returncode
         changed = [file for file, _ in _store_files(folder) - before]
         # The log folder is the one place from which Ray's API serves files.

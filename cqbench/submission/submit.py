@@ -1,15 +1,14 @@
-"""Runs a sweep as a Ray job, follows its log, and brings its results home."""
+"""Runs a command as a Ray job, follows its log, and brings its results home."""
 
 import hashlib
 import os
 import secrets
 import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from cqbench.digests import digest
@@ -28,12 +27,9 @@ _PATIENCE_SECONDS = 60  # with a cluster that has stopped answering
 _STOP_SECONDS = 30  # for a stopped job to save its progress
 
 
-def submit(
-    address: str, predictions: Sequence[str], options: Mapping[str, Any], variables: Iterable[str]
-) -> int:
+def submit(address: str, parcel: Parcel, variables: Iterable[str]) -> int:
     """The job's exit status. `variables` name the part of this environment that it gets."""
     api, environment = JobsApi(address), _environment(variables)
-    parcel = Parcel(predictions, options)
     under_way = [each for each in api.jobs() if each["status"] in _UNDER_WAY]
     with writer.writing(parcel.store) if parcel.store else nullcontext():
         running = _Job(api, _start(api, parcel, environment, under_way))
@@ -74,7 +70,7 @@ def _start(
         contents = hashlib.file_digest(packed, "sha256"), hashlib.sha256(package)
         label = {"cqbench": digest([each.hexdigest() for each in contents])}
         if same := [each["submission_id"] for each in under_way if each["metadata"] == label]:
-            tell(f"Job {same[0]} is already running this sweep. Following it.")
+            tell(f"Job {same[0]} is already running this work. Following it.")
             return str(same[0])
         tell(f"Uploading {(size + len(package)) / 1e6:,.1f} MB to {api.address}.")
         modules = [api.upload(package), *map(api.upload, pieces(packed))]

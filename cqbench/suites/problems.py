@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Self
@@ -40,6 +39,11 @@ class Problem(BaseModel, frozen=True):
     @property
     def plots(self) -> bool:
         return self.library == "Matplotlib"
+
+    @property
+    def data_sets(self) -> list[str]:
+        """The files that it would have seaborn download."""
+        return sorted({f"{name}.csv" for name in _LOADS_DATA.findall(self.code_context)})
 
     @cached_property
     def frame(self) -> Frame:
@@ -89,23 +93,28 @@ class Problems:
     def table(self) -> pa.Table:
         return pa.Table.from_pylist([each.model_dump() for each in self.by_id.values()], PROBLEMS)
 
-    def seaborn_data(self, instance_id: int) -> dict[str, bytes]:
-        """The files that this problem would have seaborn download."""
-        names = _LOADS_DATA.findall(self.by_id[instance_id].code_context)
-        return {f"{name}.csv": self._data_set(name, instance_id) for name in sorted(set(names))}
-
-    def _data_set(self, name: str, instance_id: int) -> bytes:
-        for file in (folder / f"{name}.csv" for folder in self._data_folders()):
-            if file.exists():
-                return file.read_bytes()
-        raise InputError(
-            f"Problem {instance_id} loads seaborn's data set `{name}`, and the sandbox has no "
-            f"network. Run `cqbench fetch {DS1000}`, or set SEABORN_DATA to a folder with "
-            f"{name}.csv."
-        )
-
-    def _data_folders(self) -> Iterable[Location]:
+    @cached_property
+    def data_files(self) -> dict[str, Location]:
+        """Those of the problems' data sets that are at hand, by file name."""
+        folders = [
+            self.file.parents[0] / SEABORN_FOLDER,
+            Location.of(fetched(DS1000) / SEABORN_FOLDER),
+        ]
         if chosen := os.environ.get("SEABORN_DATA"):
-            yield Location.of(chosen)
-        yield self.file.parents[0] / SEABORN_FOLDER
-        yield Location.of(fetched(DS1000) / SEABORN_FOLDER)
+            folders.insert(0, Location.of(chosen))
+        names = sorted({name for problem in self.by_id.values() for name in problem.data_sets})
+        return {
+            name: folder / name
+            for folder in reversed(folders)
+            for name in names
+            if (folder / name).exists()
+        }
+
+    def seaborn_data(self, instance_id: int) -> dict[str, bytes]:
+        names = self.by_id[instance_id].data_sets
+        if missing := [name for name in names if name not in self.data_files]:
+            raise InputError(
+                f"Problem {instance_id} loads seaborn's {missing[0]}, and the sandbox has no "
+                f"network. Run `cqbench fetch {DS1000}`, or set SEABORN_DATA to a folder with it."
+            )
+        return {name: self.data_files[name].read_bytes() for name in names}
