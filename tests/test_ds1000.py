@@ -4,6 +4,7 @@ import json
 import random
 import re
 import textwrap
+from collections import Counter
 
 import pytest
 
@@ -144,19 +145,28 @@ def test_the_frame_fits_every_shape(problems, chosen, answers, tmp_path):
     assert differing == []
 
 
+def spoil(reply):
+    return re.sub(r"(?:from [\w.]+ )?import [\w., ]+\\n", "", reply).replace("result", "reslt", 1)
+
+
 def test_verdicts_are_those_of_a_fresh_interpreter(problems, light, everything, tmp_path):
     rollouts = read_rows(WRITTEN)
     assert len({row["instance_id"] for row in rollouts}) == 60
     if not everything:
-        rollouts = random.Random(7).sample([r for r in rollouts if r["instance_id"] in light], 25)
-    file = write_rows(tmp_path / "written.jsonl", rollouts)
+        rollouts = random.Random(7).sample([r for r in rollouts if r["instance_id"] in light], 10)
+    # Without their imports and with a name misspelt, they show whether a warm process forgives.
+    spoilt = [row | {"raw_text": spoil(row["raw_text"])} for row in rollouts]
+    files = [
+        write_rows(tmp_path / f"{name}.jsonl", own)
+        for name, own in [("written", rollouts), ("spoilt", spoilt)]
+    ]
     with cqbench.judge_faithfulness(
-        file, problems=problems.file.path, store=tmp_path / "s"
+        files, problems=problems.file.path, store=tmp_path / "s"
     ) as store:
         rows = store.table("faithfulness").to_pylist()
     tests = [(row["instance_id"], SuiteTest(row["setup_code"], row["check_code"])) for row in rows]
     printed = in_fresh_interpreters(problems, tests)
-    print(f"{sum(row['ref_pass'] for row in rows)} of {len(rows)} tests pass")
+    print(Counter((row["model"], row["ref_pass"]) for row in rows))
     assert [row["ref_pass"] for row in rows] == [text is None for text in printed]
     assert {row["ref_pass"] for row in rows} == {True, False}
     for row, text in zip(rows, printed, strict=True):

@@ -275,6 +275,17 @@ def test_a_store_keeps_what_it_has(demo, doubling, tmp_path):
     assert suite_rows(store) == before
 
 
+@pytest.mark.parametrize("context", ["", "def test_execution(:"])
+@pytest.mark.parametrize("judge", [api.judge_correctness, api.judge_faithfulness])
+def test_a_broken_problem_is_not_held_against_a_model(doubling, tmp_path, context, judge):
+    problems = write_rows(
+        tmp_path / "p.jsonl", [read_rows(doubling)[0] | {"code_context": context}]
+    )
+    file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "raw_text": reply_with("")}])
+    with pytest.raises(api.InputError, match="roblem 0"):
+        judge(file, problems=problems, store=tmp_path / "s")
+
+
 def test_a_missing_data_set_is_refused(doubling, tmp_path):
     problem = read_rows(doubling)[0]
     problem["code_context"] += (

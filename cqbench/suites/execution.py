@@ -82,8 +82,7 @@ class _Plan:
 
     def _add(self, trial: Trial) -> None:
         problem = trial.problem
-        if trial.tests:
-            problem.frame  # noqa: B018 - refuses a problem without one before anything runs
+        _ = problem.frame if trial.tests else problem.official_program  # refused now, if unfit
         context, heavy = self._context_of(problem.instance_id)
         texts = [trial.solution, *(code for test in trial.tests for code in test)]
         content = context.copy()
@@ -112,7 +111,7 @@ class _Plan:
         if trial.tests:
             before, after = problem.frame.around(trial.solution)
             return row | {"before": before, "after": after, "tests": trial.tests}
-        official = {"before": problem.code_context, "after": "", "tests": [_OFFICIAL_TEST]}
+        official = {"before": problem.official_program, "after": "", "tests": [_OFFICIAL_TEST]}
         return row | official | {"solution": trial.solution}
 
 

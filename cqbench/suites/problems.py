@@ -2,8 +2,10 @@
 
 import os
 import re
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from symtable import symtable
 from typing import Annotated, Self
 
 import pyarrow as pa
@@ -38,12 +40,24 @@ class Problem(BaseModel, frozen=True):
 
     @property
     def plots(self) -> bool:
-        return self.library == "Matplotlib"
+        return self.library.strip().lower() == "matplotlib"
 
     @property
     def data_sets(self) -> list[str]:
         """The files that it would have seaborn download."""
         return sorted({f"{name}.csv" for name in _LOADS_DATA.findall(self.code_context)})
+
+    @cached_property
+    def official_program(self) -> str:
+        """The `code_context`. Were it broken, every solution would seem to be wrong."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                if "test_execution" in symtable(self.code_context, "", "exec").get_identifiers():
+                    return self.code_context
+            fault = "defines no `test_execution`"
+        except (SyntaxError, ValueError) as error:
+            fault = f"does not parse: {error}"
+        raise InputError(f"The `code_context` of problem {self.instance_id} {fault}.")
 
     @cached_property
     def frame(self) -> Frame:
