@@ -181,7 +181,7 @@ def output_file(given: PathLike, *, overwrite: bool, inputs: list[PathLike]) -> 
     if output.is_folder():
         raise InputError(f"{output} is a folder. Give --output a file name.")
     if any(output.path == Location.of(source).path for source in inputs):
-        raise InputError(f"{output} is also an input. Choose another --output.")
+        raise InputError(f"{output} is also an input. Write the output somewhere else.")
     if output.exists() and not overwrite:
         raise InputError(f"{output} exists. Add --overwrite to replace it, or choose another name.")
     require_writable(output)

@@ -90,9 +90,8 @@ def _run(script: str, programs: list[str], problems: Problems, workers: int) -> 
     libraries = [LIBRARIES, *(each for each in (TENSORFLOW, PYTORCH) if each.name in heavy)]
     ensure_all([SANDBOX, *libraries])
     with TemporaryDirectory() as folder:
-        for instance_id in problems.by_id:
-            for name, content in problems.seaborn_data(instance_id).items():
-                Path(folder, name).write_bytes(content)
+        for name, file in problems.data_files.items():
+            Path(folder, name).write_bytes(file.read_bytes())
         command = [*walls(libraries, Path(folder)), PYTHON, "-c", script, workers]
         done = subprocess.run(
             list(map(str, command)),

@@ -145,6 +145,24 @@ def test_the_frame_fits_every_shape(problems, chosen, answers, tmp_path):
     assert differing == []
 
 
+def test_what_a_test_loads_is_there_and_seeded(problems, everything, tmp_path):
+    tests = ["import seaborn as sns; raise Exception(len(sns.load_dataset('tips')))"]
+    if everything:
+        graph = "import tensorflow as tf, torch; v1 = tf.compat.v1; v1.disable_eager_execution()\n"
+        tests += [
+            f"{graph}raise Exception(v1.Session().run(tf.random.uniform([1]))) # {n}"
+            for n in (1, 2)
+        ]
+    replies = [{"instance_id": 0, "raw_text": reply_with({"setup": t, "check": ""})} for t in tests]
+    file = write_rows(tmp_path / "m.jsonl", replies)
+    with cqbench.judge_faithfulness(
+        file, problems=problems.file.path, store=tmp_path / "s"
+    ) as store:
+        first, *draws = store.table("faithfulness")["error"].to_pylist()
+    assert first == "Exception: 244"
+    assert all(each == draws[0] and each.startswith("Exception: [0.") for each in draws)
+
+
 def spoil(reply):
     return re.sub(r"(?:from [\w.]+ )?import [\w., ]+\\n", "", reply).replace("result", "reslt", 1)
 

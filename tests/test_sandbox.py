@@ -74,6 +74,7 @@ def test_a_misbehaving_program_fails_by_itself(run, code, error):
         "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)\nwhile True: pass",
         "import time; time.sleep(60)",
         "import time\nwhile True: time.sleep(0.01)",
+        "import time\nfor _ in range(300): time.sleep(0.01); sum(range(50_000))",
     ],
 )
 def test_time_runs_out(run, code):
@@ -93,7 +94,11 @@ assert pd.Timestamp('2020-06-01', tz='Europe/Paris').utcoffset().seconds == 7200
 from sklearn.cluster import KMeans
 from sklearn.model_selection import cross_val_score
 cross_val_score(KMeans(2, n_init=1), [[n] for n in range(9)], cv=3, n_jobs=2, error_score='raise')
-print('a little output')
+print('a little output', file=open('/dev/stdout', 'w'))
+import multiprocessing.pool, os, time
+assert multiprocessing.pool.ThreadPool(2).map(__builtins__.abs, [-1]) == [1]
+os.environ['TZ'] = 'Asia/Tokyo'; time.tzset()
+assert time.timezone == -9 * 3600
 """
     assert run(code) is None
 
@@ -148,6 +153,7 @@ def test_nothing_is_left_for_the_next(run, litter):
     )
     assert run(imports + draw) == first
     assert run(f"pass; import random, numpy\n{draw}") == first  # with no warm import
+    assert run(f"{imports}{draw}\nimport sklearn.ensemble") == first
 
 
 @pytest.mark.parametrize(
@@ -164,6 +170,8 @@ def test_nothing_is_left_for_the_next(run, litter):
         ("import matplotlib.pyplot as p\np.get_cmap('rocket')\nimport seaborn", "ValueError"),
         ("from sklearn.impute import IterativeImputer\n"
          "from sklearn.experimental import enable_iterative_imputer", "ImportError"),
+        ("import warnings as w\nw.simplefilter('error')\n"
+         "import statsmodels.tools.sm_exceptions as e\nw.warn('', e.ConvergenceWarning)", None),
         ("from scipy import nothing", "ImportError"),
         ("import torch", "ModuleNotFoundError"),
     ],

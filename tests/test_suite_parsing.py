@@ -14,6 +14,7 @@ from cqbench.suites.problems import Problems
 from cqbench.suites.solutions import read_solutions
 from cqbench.suites.suite import Suite, suite_in_reply
 from cqbench.suites.suite import Test as SuiteTest
+from cqbench.suites.trials import heavy_libraries
 from tests.support import ROOT, cqbench, reply_with, write_rows
 
 ONE = '{"tests": [{"setup": "x = 1", "check": "assert x"}]}'
@@ -127,12 +128,50 @@ def test_parse_loses_nothing(tmp_path):
         ),
         ({"raw_text": "So:\n<code>\nb\n</code> done", "extracted_code": None}, "\nb\n"),
         ({"raw_text": None}, ""),
+        ({"raw_text": "```python\nb\n```\nOutput:\n```\n  1 2\n```"}, "b\n"),
+        ({"raw_text": "```\nb\n```\nOutput:\n```\n  1 2\n```"}, "b\n"),
+        ({"raw_text": "<code>b</code>\n```python\nusage\n```"}, "b"),
+        ({"raw_text": "b\n```\nThis works."}, "b\n"),
+        ({"raw_text": "Here:\n```\nb\n"}, "b\n"),
+        ({"raw_text": "```python\n<code>\nb\n</code>\nEND SOLUTION\n```"}, "\nb\n"),
+        ({"raw_text": "Here: ```python\nb```\nDone."}, "\nb"),
+        ({"raw_text": "I think so.</think>b"}, "b"),
     ],
 )
 def test_solutions(tmp_path, row, code):
     file = write_rows(tmp_path / "m.jsonl", [{"metadata": {"problem_id": 1}, **row}])
     [model] = read_solutions(file, Problems.find("example"))
     assert list(model.rows()) == [{"instance_id": 1, "sample": 0, "code": code}]
+
+
+@pytest.mark.parametrize(
+    ("folder", "rows", "message"),
+    [
+        ("domain=mbpp/model=m", [{}], "not in a cell"),
+        ("domain=ds1000/role=tests_py/model=m", [{}], "not in a cell"),
+        ("plain", [{"role": "tests_py"}], "Give only solutions"),
+        ("plain", [{"thinking_mode": "think"}, {"thinking_mode": "nothink"}], "thinking_mode"),
+    ],
+)
+def test_other_data_is_not_taken_for_solutions(tmp_path, folder, rows, message):
+    write_rows(
+        tmp_path / folder / "m.jsonl", [{"instance_id": 1, "code": "", **row} for row in rows]
+    )
+    with pytest.raises(InputError, match=message):
+        read_solutions(tmp_path, Problems.find("example"))
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("import tensorflow as tf, torch.nn", {"tensorflow", "pytorch"}),
+        ("x = 1; from keras.layers import Dense", {"tensorflow"}),
+        ("try: import torch", {"pytorch"}),
+        ("# convert from numpy to torch\nfrom mine import torch\nimport torchless", set()),
+    ],
+)
+def test_heavy_libraries(code, names):
+    assert heavy_libraries(code) == names
 
 
 def test_only_ds1000s_cells_are_read(tmp_path):

@@ -124,6 +124,20 @@ def test_written_verdicts_load_into_the_same_views(demo, tmp_path):
         api.import_verdicts(tmp_path / "set", **settings)
 
 
+def test_verdict_files_follow_the_store(doubling, tmp_path):
+    settings = {"problems": doubling, "store": tmp_path / "s"}
+    file = write_rows(
+        tmp_path / "模型.jsonl", [{"instance_id": 0, "raw_text": reply_with(case(1, 2))}]
+    )
+    for output in (None, tmp_path / "set", tmp_path / "set"):
+        api.judge_faithfulness(file, output_dir=output, **settings).close()
+    write_rows(file, [{"instance_id": 0, "test_idx": 0, "ref_pass": False}])
+    api.import_verdicts(file, overwrite=True, **settings).close()
+    for root, passed in {"s": False, "set": True}.items():
+        copy = tmp_path / root / "faithfulness/domain=ds1000/model=模型/data.parquet"
+        assert pq.read_table(copy, partitioning=None)["ref_pass"].to_pylist() == [passed]
+
+
 def test_intervals_resample_problems(doubling, tmp_path):
     random = np.random.default_rng(1)
     tests = random.integers(1, 30, 40)
@@ -239,14 +253,17 @@ def test_an_interrupted_run_resumes(doubling, tmp_path):
     file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "raw_text": text} for text in slow])
     judge = ["suites", "faithfulness", file, "--problems", doubling, "--no-cache", "--store"]
     run = subprocess.Popen(command_line(*judge, tmp_path / "a", "--shard-size=1", "--workers=1"))
-    wait_for(lambda: list(tmp_path.glob("a/unfinished/*/*.parquet")))
+    wait_for(lambda: list(tmp_path.glob("a/unfinished-suites/*/*.parquet")))
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130
+    other = write_rows(tmp_path / "other.jsonl", [{"instance_id": 1, "code": ""}])
+    api.judge_correctness(other, problems=doubling, store=tmp_path / "a").close()
+    api.judge_correctness(other, problems=doubling, store=tmp_path / "b").close()
     assert "resumed" in cqbench(*judge, tmp_path / "a").stderr
     cqbench(*judge, tmp_path / "b", "--address=local")
     assert suite_rows(tmp_path / "a") == suite_rows(tmp_path / "b")
     assert rows(tmp_path / "a", "SELECT sum(ref_pass::INT) FROM faithfulness") == [(20,)]
-    assert not (tmp_path / "a/unfinished").exists()
+    assert not (tmp_path / "a/unfinished-suites").exists()
 
 
 def test_a_store_keeps_what_it_has(demo, doubling, tmp_path):

@@ -31,6 +31,21 @@ class Cache:
             with (self.folder / fingerprint / f"{secrets.token_hex(12)}.parquet").create() as file:
                 pq.write_table(rows, file, write_page_checksum=True, **_QUICK_TO_WRITE)
 
+    def release(self, keys: set[str]) -> None:
+        """Delete the files that hold no other keys: another unfinished run may want the rest."""
+        files = self.folder.files()
+        spent = [file for file in files if _keys_in(file) <= keys]
+        for place in [self.folder] if len(spent) == len(files) else spent:
+            place.delete()
+
+
+def _keys_in(file: Location) -> set[str]:
+    try:
+        with pq.ParquetFile(file.path, filesystem=file.filesystem) as table:
+            return set(table.read(["key"])["key"].to_pylist())
+    except (OSError, KeyError, pa.ArrowException):
+        return set()
+
 
 def _read(file: Location, wanted: set[str]) -> pa.Table | None:
     try:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 OVERALL = "library = 'all' AND perturbation_type = 'all'"
 _SHOWN_KS = (1, 5, 10, 100)
-_KILLED = "SELECT count(*) AS n FROM query_table(?) WHERE starts_with(error, 'Killed:')"
 
 
 def print_parsed(models: "list[Parsed]") -> None:
@@ -35,7 +34,6 @@ def print_faithfulness(database: Database) -> None:
     counts = ["model", "problems", "suites", "tests"]
     rates = ["parse_rate", "assertion_pass_rate", "phi_all", "phi_parsed"]
     _print("Faithfulness", database.rows(f"FROM suite_rates WHERE {OVERALL}"), counts + rates)
-    _print_killed(database, "faithfulness")
 
 
 def print_correctness(database: Database) -> None:
@@ -53,7 +51,6 @@ def print_correctness(database: Database) -> None:
         print()
         header = ["pass@1 of", *(printable(name.removeprefix("in ")) for name in libraries)]
         print_table(header, [[row["model"], *map(row.get, libraries)] for row in rows.values()])
-    _print_killed(database, "correctness")
 
 
 def print_agreement(database: Database) -> None:
@@ -87,8 +84,3 @@ def _print(
             for row in rows
         ],
     )
-
-
-def _print_killed(database: Database, table: str) -> None:
-    if killed := database.rows(_KILLED, [table])[0]["n"]:
-        print(f"\nKilled by the machine, and counted as failed: {killed:,}. To retry, --overwrite.")

@@ -18,8 +18,14 @@ REMEDY = (
 # For the C library. Everything else comes from the pinned environments.
 _SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/proc/cpuinfo")
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
-# TensorFlow, MKL and scikit-learn need these. Most containers cannot mount a real /proc.
-_PROC_SELF = {"exe": PYTHON, "cmdline": "/dev/null", "maps": "/dev/null"}
+# TensorFlow, MKL and scikit-learn need bits of /proc, which most containers cannot mount.
+_LINKS = {
+    "/proc/self/exe": PYTHON,
+    **dict.fromkeys(("/proc/self/cmdline", "/proc/self/maps"), "/dev/null"),
+    **dict.fromkeys(("/dev/stdin", "/dev/stdout", "/dev/stderr"), "/dev/null"),
+    "/dev/shm": "/tmp",
+    "/usr/share/zoneinfo": "/python/share/zoneinfo",
+}
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL")
 _VARIABLES = {
     "HOME": "/tmp",
@@ -60,7 +66,7 @@ def walls(environments: Sequence[Environment], seaborn_data: Path) -> list[objec
         *(("--ro-bind-try", path, path) for path in _SYSTEM),
         *(("--dev-bind", path, path) for path in _DEVICES),
         *(("--ro-bind", outside, inside) for inside, outside in visible.items()),
-        *(("--symlink", target, f"/proc/self/{name}") for name, target in _PROC_SELF.items()),
+        *(("--symlink", target, link) for link, target in _LINKS.items()),
         ("--size", SCRATCH_BYTES, "--tmpfs", "/tmp", "--chdir", "/tmp", "--remount-ro", "/"),
     ]
     return [SANDBOX.prefix / "bin" / "bwrap", *(word for option in options for word in option)]

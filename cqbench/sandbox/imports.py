@@ -50,7 +50,8 @@ _ON_FIRST_USE = {
 _IMPORT = r"(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., \t]{1,500})(?:#.*)?\r?$"
 _IMPORTS = re.compile(rf"^[ \t]*{_IMPORT}", re.MULTILINE)
 _OPENING = re.compile(rf"(?:(?:{_IMPORT}|[ \t]*(?:#.*)?\r?$)\n){{0,200}}+", re.MULTILINE)
-_LOOKS_AROUND = re.compile(r"modules\b|__dict__|\b(?:dir|vars)\(|import\s*\*")
+# Code that could see an import without naming it. Imports add warning filters, too.
+_LOOKS_AROUND = re.compile(r"modules\b|warnings|__dict__|\b(?:dir|vars)\(|import\s*\*")
 _MEMBER = re.compile(r"""[."']\s*(\w+)""")
 _MOST_IMPORTS = 40
 

@@ -78,7 +78,7 @@ class Sandbox:
 
     def _run(self, program: Program) -> str | None:
         zygote = self._zygote(self._imports_for(program.code))
-        zygote.settimeout(_STALL_SECONDS + 60 * program.seconds)
+        zygote.settimeout(_STALL_SECONDS + 4 * program.seconds)
         send(zygote, program._asdict())
         reply = _reply(zygote)
         if not reply["tidy"]:

@@ -64,6 +64,10 @@ def checkpoints(store: Location) -> Location:
     return store / _UNFINISHED
 
 
+def suite_checkpoints(store: Location) -> Location:
+    return store / f"{_UNFINISHED}-suites"
+
+
 @contextmanager
 def writing(store: Location) -> Iterator[None]:
     """Be the store's only writer. A second one waits."""
@@ -148,6 +152,7 @@ def adopt(store: Location, changed: Location) -> None:
         (store / file.relative_to(changed)).copy_from(Path(file.path))
     if committed:
         checkpoints(store).delete()
+        suite_checkpoints(store).delete()
 
 
 def _confirm_sole_writer() -> None:

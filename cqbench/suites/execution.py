@@ -18,7 +18,8 @@ from cqbench.engine.jobs import Resources
 from cqbench.engine.shelf import Shelf
 from cqbench.locations import Location
 from cqbench.sandbox.sandbox import probe
-from cqbench.suites.problems import Problem, Problems
+from cqbench.sandbox.scripts.trial import KILLED
+from cqbench.suites.problems import Problem, Problems, data_sets_in
 from cqbench.suites.suite import Test
 from cqbench.suites.trials import TRIALS, Trials, heavy_libraries
 from cqbench.terminal import counted, tell
@@ -43,13 +44,18 @@ class Trial(NamedTuple):
     seconds: float  # for each test
     tests: Sequence[Test] = ()  # none: the problem's own
 
+    @property
+    def texts(self) -> list[str]:
+        return [self.solution, *(code for test in self.tests for code in test)]
+
 
 class _Plan:
     """The key and the lane of each trial. The trials themselves may not fit in memory."""
 
     def __init__(self, problems: Problems, trials: Callable[[], Iterator[Trial]]) -> None:
         self._trials = trials
-        self._data_of = cache(problems.seaborn_data)
+        self._problems = problems
+        self._data_digests: dict[str, str] = {}
         self._context_of = cache(lambda instance_id: self._context(problems.by_id[instance_id]))
         self._lanes: list[str] = []
         self._seconds: dict[str, float] = defaultdict(float)
@@ -84,9 +90,10 @@ class _Plan:
         problem = trial.problem
         _ = problem.frame if trial.tests else problem.official_program  # refused now, if unfit
         context, heavy = self._context_of(problem.instance_id)
-        texts = [trial.solution, *(code for test in trial.tests for code in test)]
+        texts = trial.texts
         content = context.copy()
-        content.update(f"{trial.seconds} {[*map(len, texts)]} {''.join(texts)}".encode())
+        data = [self._data_digest(name) for name in self._data_sets(trial)]
+        content.update(f"{trial.seconds} {data} {[*map(len, texts)]} {''.join(texts)}".encode())
         key = content.hexdigest()[:32]
         words = ["plots" if problem.plots else "data", "tests" if trial.tests else "official"]
         lane = sys.intern(" ".join([*words, *sorted(heavy | heavy_libraries(*texts))]))
@@ -100,14 +107,23 @@ class _Plan:
 
     def _context(self, problem: Problem) -> tuple["hashlib._Hash", set[str]]:
         """A digest of what a problem's trials share, and the heavy libraries that it imports."""
-        data = self._data_of(problem.instance_id)
-        self.seaborn_data |= data
-        shared = hashlib.sha256(repr((problem.code_context, problem.plots, data)).encode())
+        self._problems.require_data(problem)
+        shared = hashlib.sha256(repr((problem.code_context, problem.plots)).encode())
         return shared, heavy_libraries(problem.code_context)
+
+    def _data_sets(self, trial: Trial) -> list[str]:
+        named = data_sets_in(*trial.texts).intersection(self._problems.data_files)
+        return sorted(named | trial.problem.data_sets)
+
+    def _data_digest(self, name: str) -> str:
+        if name not in self.seaborn_data:
+            self.seaborn_data[name] = self._problems.data_files[name].read_bytes()
+            self._data_digests[name] = hashlib.sha256(self.seaborn_data[name]).hexdigest()
+        return self._data_digests[name]
 
     def _row(self, trial: Trial) -> dict[str, Any]:
         problem = trial.problem
-        row = {"seconds": trial.seconds, "seaborn_data": [*self._data_of(problem.instance_id)]}
+        row = {"seconds": trial.seconds, "seaborn_data": self._data_sets(trial)}
         if trial.tests:
             before, after = problem.frame.around(trial.solution)
             return row | {"before": before, "after": after, "tests": trial.tests}
@@ -122,25 +138,32 @@ def execute(
     resources: Resources,
     checkpoints: Location,
     scratch: Path,
-) -> Iterator[Errors]:
-    """`trials` must give the same on each call. `total` counts tests with their repeats."""
+) -> tuple[list[str], Iterator[Errors]]:
+    """Each trial's key and outcome. `trials` must give the same on each call.
+
+    `total` counts tests with their repeats.
+    """
     plan = _Plan(problems, trials)
     tell(
         f"{counted(total, 'run')}, {plan.distinct:,} of them distinct: roughly "
         f"{timedelta(seconds=math.ceil(plan.seconds))} of CPU time, less what is cached."
     )
     if not plan.keys:
-        return iter(())
+        return [], iter(())
     if resources.address in (None, "local") and not is_installed(LIBRARIES):
         probe()  # ahead of the download
     one_each = plan.distinct == sum(map(len, plan.by_lane.values()))
     inputs = Inputs(plan.by_lane, plan.read, "Distinct runs" if one_each else "Batches of runs")
     shelf = compute(plan.job, inputs, resources, checkpoints, scratch)
-    return _in_order(shelf, iter(plan.keys))
+    return plan.keys, _in_order(shelf, iter(plan.keys))
 
 
 def _in_order(shelf: Shelf, keys: Iterator[str]) -> Iterator[Errors]:
     while batch := list(islice(keys, _BATCH_KEYS)):
         found = shelf.get(set(batch))
         errors = dict(zip(found["key"].to_pylist(), found["errors"].to_pylist(), strict=True))
+        if killed := sum(own.count(KILLED) for own in errors.values()):
+            tell(
+                f"Killed by the machine, and counted as failed: {killed:,}. To retry, --overwrite."
+            )
         yield from map(errors.__getitem__, batch)

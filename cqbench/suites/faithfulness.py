@@ -5,7 +5,6 @@ from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from cqbench.engine.jobs import Resources
 from cqbench.locations import Location, PathLike, output_file
@@ -14,20 +13,13 @@ from cqbench.store.store import Store, open_store
 from cqbench.store.suite_writer import Tables
 from cqbench.suites import layout
 from cqbench.suites.execution import TEST_SECONDS, Errors, Trial
+from cqbench.suites.exporting import export_verdicts, refresh_copies
 from cqbench.suites.problems import DS1000
 from cqbench.suites.recording import Destination, time_limit
 from cqbench.suites.rollouts import each_test, stage_suites
-from cqbench.suites.rows import Author, Given
+from cqbench.suites.rows import Given
 from cqbench.suites.staging import Staged, named
 from cqbench.suites.suite import Test
-
-_VERDICTS = """
-SELECT $dataset AS dataset, instance_id, library, perturbation_type, sample, $model AS model,
-    $temp::VARCHAR AS temp, test_idx, ref_pass, error
-FROM faithfulness JOIN problems USING (instance_id)
-WHERE faithfulness.model = $name
-ORDER BY instance_id, sample, test_idx
-"""
 
 
 def judge_faithfulness(
@@ -50,9 +42,13 @@ def judge_faithfulness(
     root = Location.of(output_dir or store)
     with destination.recording() as recording:
         new = recording.not_held(wanted, overwrite=overwrite)
+        renewed = {model.author for _, model in new}
+        files = {model.author: layout.verdicts_file(root, model.author) for model in models}
+        files = {
+            author: file for author, file in files.items() if author in renewed or not file.exists()
+        }
         # The store's own copies follow the store. Anywhere else they may be the published ones.
         may_replace = overwrite or root.path == destination.store.path
-        files = {model.author: layout.verdicts_file(root, model.author) for model in models}
         for file in files.values():
             output_file(str(file), overwrite=may_replace, inputs=[])
 
@@ -69,7 +65,8 @@ def judge_faithfulness(
             recording.commit((run, _tables(run, model, outcomes)) for run, model in new)
         opened = open_store(store)
         for author, file in files.items():
-            _export(opened, author, file)
+            export_verdicts(opened, author, file)
+        refresh_copies(opened, renewed if root.path != destination.store.path else ())
     return opened
 
 
@@ -81,10 +78,3 @@ def _tables(run: SuiteRun, model: Staged, outcomes: Iterator[Errors]) -> Tables:
         "rollouts": named(model.table, model=run.model),
         "faithfulness": named(tests, model=run.model),
     }
-
-
-def _export(store: Store, author: Author, file: Location) -> None:
-    values = {"dataset": DS1000, "name": author.name, **layout.author_columns(author)}
-    with file.create() as stream:
-        rows = store.sql(_VERDICTS, values).cast(layout.VERDICT_COLUMNS)
-        pq.write_table(rows, stream, compression="zstd")

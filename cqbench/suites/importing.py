@@ -14,10 +14,11 @@ from cqbench.store.manifest import SuiteRun
 from cqbench.store.store import Store, open_store
 from cqbench.store.suite_schemas import ROLLOUTS
 from cqbench.store.suite_writer import Tables
+from cqbench.suites.exporting import refresh_copies
 from cqbench.suites.problems import DS1000
 from cqbench.suites.recording import Destination
 from cqbench.suites.rollouts import FACTS
-from cqbench.suites.rows import ROLE, Given, Row, RowReader, optional_text, sources_of
+from cqbench.suites.rows import Given, Row, RowReader, optional_text, sources_of
 from cqbench.suites.staging import Stage, Staged, named
 from cqbench.terminal import counted
 
@@ -42,8 +43,8 @@ def import_verdicts(
     """Put the verdicts in the store, and return it open. The rollouts give the parse rate."""
     destination = Destination.of(store, problems)
     faults = Faults()
-    reader = RowReader(destination.problems, faults)
-    rows = reader.read(sources_of(files, ROLE), _UNNEEDED)
+    reader = RowReader(destination.problems, faults, of_tests=True)
+    rows = reader.read(sources_of(files, of_tests=True), _UNNEEDED)
     verdicts, rollouts = _stage(rows, reader, faults)
     if not verdicts:
         raise InputError("These files hold no verdicts: no row has `ref_pass`.")
@@ -55,7 +56,9 @@ def import_verdicts(
     with destination.recording() as recording:
         if new := recording.not_held(wanted, overwrite=overwrite):
             recording.commit(new)
-    return open_store(store)
+        opened, renewed = open_store(store), {run.model for run, _ in new}
+        refresh_copies(opened, (each.author for each in verdicts if each.author.name in renewed))
+    return opened
 
 
 def _stage(

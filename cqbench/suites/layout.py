@@ -5,6 +5,8 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
+from cqbench.errors import InputError
+from cqbench.inputs.faults import quoted
 from cqbench.inputs.sources import Source
 from cqbench.locations import Location
 from cqbench.suites.problems import DS1000
@@ -12,6 +14,7 @@ from cqbench.suites.rows import ROLE, Author
 
 _TEXT, _NUMBER, _FLAG = pa.large_string(), pa.int64(), pa.bool_()
 _VERDICTS = "faithfulness"
+_LONGEST_NAME_BYTES = 255
 _PROBLEM = {"dataset": _TEXT, "instance_id": _NUMBER, "library": _TEXT, "perturbation_type": _TEXT}
 
 ROLLOUT_COLUMNS = pa.schema(
@@ -64,5 +67,15 @@ def author_columns(author: Author) -> dict[str, str | None]:
 
 def _cell(author: Author) -> str:
     pairs = [("model", author.tag), *author.settings]
-    folders = (f"{quote(key, safe='')}={quote(value, safe='')}" for key, value in pairs)
+    folders = [f"{_escaped(key)}={_escaped(value)}" for key, value in pairs]
+    if max(len(folder.encode()) for folder in folders) > _LONGEST_NAME_BYTES:
+        raise InputError(
+            f"{quoted(author.name)} is too long for a folder. Shorten it with NAME=PATH."
+        )
     return "/".join([*folders, "data.parquet"])
+
+
+def _escaped(text: str) -> str:
+    return "".join(
+        quote(character, safe="") if character.isascii() else character for character in text
+    )

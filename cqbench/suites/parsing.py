@@ -47,7 +47,7 @@ def parse_suites(
     if root.exists() and not root.is_folder():
         raise InputError(f"{root} is a file. Give --output-dir a folder.")
     require_writable(root)
-    inputs: list[PathLike] = [source.file.shown for source in sources_of(rollouts, ROLE)]
+    inputs: list[PathLike] = [source.file.shown for source in sources_of(rollouts, of_tests=True)]
     with ExitStack() as files:
         output = _Output(files, root, inputs, overwrite)
         for row, suite in read_suites(rollouts, known):

@@ -31,6 +31,11 @@ _FORMAT = (
 Text = Annotated[str, AfterValidator(well_formed)]
 
 
+def data_sets_in(*texts: str) -> set[str]:
+    """The files that this code would have seaborn download."""
+    return {f"{name}.csv" for text in texts for name in _LOADS_DATA.findall(text)}
+
+
 class Problem(BaseModel, frozen=True):
     instance_id: int = Field(validation_alias=AliasPath("metadata", "problem_id"), ge=0, lt=2**31)
     library: Text = Field(validation_alias=AliasPath("metadata", "library"))
@@ -42,10 +47,9 @@ class Problem(BaseModel, frozen=True):
     def plots(self) -> bool:
         return self.library.strip().lower() == "matplotlib"
 
-    @property
-    def data_sets(self) -> list[str]:
-        """The files that it would have seaborn download."""
-        return sorted({f"{name}.csv" for name in _LOADS_DATA.findall(self.code_context)})
+    @cached_property
+    def data_sets(self) -> set[str]:
+        return data_sets_in(self.code_context)
 
     @cached_property
     def official_program(self) -> str:
@@ -124,11 +128,9 @@ class Problems:
             if (folder / name).exists()
         }
 
-    def seaborn_data(self, instance_id: int) -> dict[str, bytes]:
-        names = self.by_id[instance_id].data_sets
-        if missing := [name for name in names if name not in self.data_files]:
+    def require_data(self, problem: Problem) -> None:
+        if missing := problem.data_sets - set(self.data_files):
             raise InputError(
-                f"Problem {instance_id} loads seaborn's {missing[0]}, and the sandbox has no "
-                f"network. Run `cqbench fetch {DS1000}`, or set SEABORN_DATA to a folder with it."
+                f"Problem {problem.instance_id} loads seaborn's {min(missing)}, and the sandbox "
+                f"has no network. Run `cqbench fetch {DS1000}`, or set SEABORN_DATA to its folder."
             )
-        return {name: self.data_files[name].read_bytes() for name in names}

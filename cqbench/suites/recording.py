@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from cqbench.engine.cache import Cache
 from cqbench.engine.jobs import Resources
 from cqbench.errors import InputError
 from cqbench.inputs.faults import Faults, quoted
@@ -58,10 +59,12 @@ class Destination:
             yield Recording(self, scratch)
 
 
-@dataclass(frozen=True)
 class Recording:
-    destination: Destination
-    scratch: Path
+    def __init__(self, destination: Destination, scratch: Path) -> None:
+        self.destination = destination
+        self._scratch = scratch
+        self._checkpoints = Cache(writer.suite_checkpoints(destination.store))
+        self._keys: list[str] = []
 
     def not_held(
         self, wanted: Sequence[tuple[SuiteRun, Work]], *, overwrite: bool
@@ -88,16 +91,14 @@ class Recording:
     def execute(
         self, trials: Callable[[], Iterator[Trial]], total: int, resources: Resources
     ) -> Iterator[Errors]:
-        problems, checkpoints = (
-            self.destination.problems,
-            writer.checkpoints(self.destination.store),
-        )
-        return execute(problems, trials, total, resources, checkpoints, self.scratch)
+        problems, folder = self.destination.problems, self._checkpoints.folder
+        self._keys, outcomes = execute(problems, trials, total, resources, folder, self._scratch)
+        return outcomes
 
     def commit(self, results: Iterable[tuple[SuiteRun, Tables]]) -> None:
         store, problems = self.destination.store, self.destination.problems
         commit_runs(store, problems.table, problems.digest, results)
-        writer.checkpoints(store).delete()
+        self._checkpoints.release(set(self._keys))
 
 
 def _conflict(earlier: SuiteRun, run: SuiteRun) -> str | None:

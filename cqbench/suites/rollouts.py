@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from cqbench.inputs.faults import Faults, quoted
 from cqbench.suites import layout, syntax
 from cqbench.suites.problems import Problems
-from cqbench.suites.rows import ROLE, Given, Row, RowReader, optional_text, sources_of
+from cqbench.suites.rows import Given, Row, RowReader, optional_text, sources_of
 from cqbench.suites.staging import KEY, Stage, Staged, places_in_runs
 from cqbench.suites.suite import Suite, Test, suite_in_json, suite_in_reply
 from cqbench.terminal import counting
@@ -26,7 +26,7 @@ _REMEDY = "Put each reply in `raw_text`, as text. Verdict files go to `cqbench s
 def read_suites(given: Given, problems: Problems | None) -> Iterator[tuple[Row, Suite]]:
     """Every rollout, valid or not. Raises at the end if any row could not be read."""
     faults = Faults()
-    candidates = _candidates(given, RowReader(problems, faults), faults)
+    candidates = _candidates(given, RowReader(problems, faults, of_tests=True), faults)
     yield from counting("Parsing rollouts", syntax.checked(candidates))
     faults.check()
 
@@ -56,11 +56,11 @@ def facts(row: Row, suite: Suite) -> dict[str, object]:
 
 
 def _candidates(given: Given, reader: RowReader, faults: Faults) -> Iterator[tuple[Row, Suite]]:
-    sources = sources_of(given, ROLE)
+    sources = sources_of(given, of_tests=True)
     # The root of the data set also holds verdicts.
     sources = [source for source in sources if not layout.holds_verdicts(source)] or sources
     for row in reader.read(sources):
-        is_raw = row.record.get("raw_text") is not None or "extracted_code" not in row.record
+        is_raw = row.record.get("raw_text") not in (None, "") or "extracted_code" not in row.record
         field = "raw_text" if is_raw else "extracted_code"
         text = row.record.get(field)
         if field not in row.record:

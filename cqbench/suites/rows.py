@@ -10,6 +10,7 @@ from cqbench.inputs.faults import Faults, Place, quoted
 from cqbench.inputs.records import Record, read_records, well_formed, whole_number
 from cqbench.inputs.sources import Source, Stems, find_sources
 from cqbench.locations import PathLike
+from cqbench.store.manifest import MANIFEST
 from cqbench.suites.problems import DS1000, Problems
 
 Given = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
@@ -37,19 +38,35 @@ class Row(NamedTuple):
     record: Record
 
 
-def sources_of(given: Given, role: str | None = None) -> list[Source]:
-    """The files. Where a data set has DS-1000's cells, or cells of this role, only those."""
+def sources_of(given: Given, *, of_tests: bool) -> list[Source]:
+    """The files. Of a data set's cells, only DS-1000's with suites, or those with solutions."""
     sources = find_sources([given] if isinstance(given, str | os.PathLike) else given)
     if not sources:
         raise InputError("There is nothing to read. Name at least one file or folder.")
-    for key, value in {"domain": DS1000, "role": role}.items():
-        if any(source.cell.get(key) == value for source in sources if source.cell):
-            sources = [source for source in sources if source.cell.get(key) in (value, None)]
-    return sources
+    if store := next((s.file.parents[0] for s in sources if s.file.name == MANIFEST), None):
+        raise InputError(f"{store} is a store. Name the files of rows, or a folder of just those.")
+    kept = [
+        source
+        for source in sources
+        if source.cell.get("domain", DS1000) == DS1000 and _suits(source.cell.get("role"), of_tests)
+    ]
+    if not kept:
+        wanted = f"role={ROLE}" if of_tests else "no role of tests"
+        raise InputError(
+            f"{sources[0].file} is not in a cell with domain={DS1000} and {wanted}. Check the "
+            "path; to read a file whatever its folders are called, give it as NAME=FILE."
+        )
+    return kept
+
+
+def _suits(role: object, of_tests: bool) -> bool:
+    return role is None or (role == ROLE if of_tests else not str(role).startswith("tests"))
 
 
 class RowReader:
-    def __init__(self, problems: Problems | None, faults: Faults) -> None:
+    def __init__(self, problems: Problems | None, faults: Faults, *, of_tests: bool) -> None:
+        self._of_tests = of_tests
+        self._modes: dict[Author, object] = {}
         self._problems = problems
         self._faults = faults
         self._stems = Stems()
@@ -95,7 +112,13 @@ class RowReader:
             remedy = f"Remove the rows that are not for {self._problems.file}, or check --problems."
             self._faults.add(place, f"unknown problem {instance_id}", remedy)
             return None
-        author = self._author(source, record)
+        author, mode = self._author(source, record), record.get("thinking_mode")
+        if not _suits(record.get("role"), self._of_tests):
+            wanted = "test suites" if self._of_tests else "solutions"
+            self._faults.add(place, f"`role` is {quoted(record['role'])}", f"Give only {wanted}.")
+        if mode is not None and self._modes.setdefault(author, mode) != mode:
+            remedy = "Give each `thinking_mode` a `model` of its own."
+            self._faults.add(place, f"{quoted(author.name)} has a second `thinking_mode`", remedy)
         sample = self._counts[author, instance_id]
         self._counts[author, instance_id] += 1
         number = sample if given_sample is None else whole_number(given_sample)
@@ -108,8 +131,9 @@ class RowReader:
     def _author(self, source: Source, record: Record) -> Author:
         self._stems.require_distinct(source, record.get("model"))
         settings = {k: v for k, v in source.cell.items() if k not in _NOT_OF_THE_MODEL}
-        if record.get("temp") is not None:
-            settings.setdefault("temp", str(record["temp"]))
+        if (temp := record.get("temp")) is not None:  # a number may be 1, or a float32's 0.6
+            is_number = isinstance(temp, int | float) and abs(temp) < 1e6
+            settings.setdefault("temp", str(round(float(temp), 6) if is_number else temp))
         pairs = tuple((well_formed(key), well_formed(value)) for key, value in settings.items())
         return Author(well_formed(source.tag(record.get("model"))), pairs)
 

@@ -10,14 +10,14 @@ from cqbench.suites.rows import Given, RowReader, sources_of
 from cqbench.suites.staging import Stage, Staged
 
 _FIELDS = ("code", "extracted_code", "raw_text")
-_PYTHON = ("", "python", "python3", "py")
+_PYTHON = ("python", "python3", "py")
 _REMEDY = "Put each solution in `code` or `extracted_code`, or a raw reply in `raw_text`, as text."
 
 
 def read_solutions(given: Given, problems: Problems) -> list[Staged]:
     faults, stage = Faults(), Stage(code=pa.large_string())
-    reader = RowReader(problems, faults)
-    for row in reader.read(sources_of(given)):
+    reader = RowReader(problems, faults, of_tests=False)
+    for row in reader.read(sources_of(given, of_tests=False)):
         code = _solution(row.record)
         if not any(field in row.record for field in _FIELDS):
             faults.add(row.place, "there is no solution", _REMEDY)
@@ -48,8 +48,16 @@ def published_answer(answer: str) -> str:
 
 
 def _from_reply(reply: str) -> str:
-    answer = without_reasoning(reply)
-    fences = [fence.content for fence in fences_in(answer) if fence.info.strip().lower() in _PYTHON]
-    if any(map(str.strip, fences)):
-        return next(filter(str.strip, reversed(fences)))
-    return published_answer(answer.partition("</code>")[0].rpartition("<code>")[2])
+    """The surest mark of code decides: a bare fence often holds the code's output."""
+    answer = without_reasoning(reply).rpartition("</think>")[2]
+    fences = [fence for fence in fences_in(answer) if fence.content.strip()]
+    labelled = [fence.content for fence in fences if fence.info.strip().lower() in _PYTHON]
+    before_fences, _, _ = answer.partition("```")
+    if "</code>" in before_fences:
+        return published_answer(answer.partition("</code>")[0].rpartition("<code>")[2])
+    if labelled or "```python" in answer:
+        return published_answer(labelled[-1] if labelled else answer.rpartition("```python")[2])
+    only_closes = answer.count("```") == 1 and not before_fences.rstrip().endswith((":", "."))
+    if fences and not (only_closes and before_fences.strip()):
+        return published_answer(fences[0].content)
+    return published_answer(answer.rpartition("<code>")[2])

@@ -31,13 +31,18 @@ TRIALS = pa.schema(
 )
 _OUTCOMES = pa.schema({"key": _TEXT, "errors": pa.list_(_TEXT), "failure": _TEXT})
 _HEAVY = {"tensorflow": TENSORFLOW, "keras": TENSORFLOW, "torch": PYTORCH}
-_IMPORTS_HEAVY = re.compile(rf"\b(?:import|from)\b[\w., \t]{{0,200}}?\b({'|'.join(_HEAVY)})\b")
+_IMPORTS = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 
 
 def heavy_libraries(*texts: str) -> set[str]:
     """The environments that are installed, and seen, only for code that imports them."""
     suspects = (text for text in texts if any(name in text for name in _HEAVY))
-    return {_HEAVY[name].name for text in suspects for name in _IMPORTS_HEAVY.findall(text)}
+    imported = ",".join(
+        package or names for text in suspects for package, names in _IMPORTS.findall(text)
+    )
+    return {
+        _HEAVY[name].name for name in re.findall(r"(?:^|,)\s*(\w+)", imported) if name in _HEAVY
+    }
 
 
 def _libraries(lane: str) -> list[Environment]:

@@ -8,16 +8,22 @@ from typing import Any
 
 # Not a seed that people choose, or code that forgot to set one could pass by luck.
 SEED = 731_946_285
+_ENTROPY = random.Random()  # for NumPy's `default_rng()`, in place of the system's
 
 
 def _seed_numpy(module: Any) -> None:
     module.seed(SEED)
-    module.bit_generator.randbits = random.Random(SEED).getrandbits  # for `default_rng()`
+    module.bit_generator.randbits = _ENTROPY.getrandbits
+
+
+def _seed_tensorflow(module: Any) -> None:
+    module.random.set_seed(SEED)
+    module.compat.v1.get_default_graph().seed = SEED  # for code that turns eager mode off
 
 
 _SEEDERS: dict[str, Callable[[Any], object]] = {
     "numpy.random": _seed_numpy,
-    "tensorflow": lambda module: module.random.set_seed(SEED),
+    "tensorflow": _seed_tensorflow,
     "torch": lambda module: module.manual_seed(SEED),
 }
 
@@ -40,3 +46,9 @@ class _SeedingFinder:
 
 def seed_on_import() -> None:
     sys.meta_path.insert(0, _SeedingFinder)
+
+
+def seed_program() -> None:
+    """A fork reseeds the first, and some imports draw from the second."""
+    random.seed(SEED)
+    _ENTROPY.seed(SEED)

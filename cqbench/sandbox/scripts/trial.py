@@ -1,8 +1,8 @@
 """Runs one program in a fork of this process, and says how it ended."""
 
+import builtins
 import mmap
 import os
-import random
 import re
 import signal
 import sys
@@ -13,14 +13,15 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from .confinement import FILE_BYTES
-from .seeding import SEED
+from .seeding import seed_program
 
 KILLED = "Killed: the machine may have run out of memory"
 _BEGUN, _PASSED, _RAISED = 1, 2, 3
 _ERROR_CHARACTERS = 300
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")  # differs from run to run
 _GLANCE_SECONDS = 0.25
-_IDLE_SHARE = 0.02
+_IDLE_SHARE = 0.05
+_MOST_WALL_TIME = 3  # times the limit
 
 
 def run(
@@ -50,7 +51,7 @@ def _be_the_program(
         output = os.open(".", os.O_TMPFILE | os.O_WRONLY)
         os.dup2(output, 1)
         os.dup2(output, 2)
-        random.seed(SEED)
+        seed_program()
         confine()
         slate[0] = _BEGUN
         try:
@@ -65,6 +66,7 @@ def _be_the_program(
 
 def _execute(parts: list[str], solution: str | None) -> None:
     main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main)["__builtins__"] = builtins
     if solution is not None:
         vars(main)["solution"] = solution
     run_code = exec  # a part may rebind builtins
@@ -83,9 +85,9 @@ def _describe(error: BaseException) -> str:
 def _wait(child: int, seconds: float) -> int | None:
     """The wait status, or None after a timeout.
 
-    A program that is computing gets `seconds` of CPU time, so a busy machine changes no verdict.
+    On a busy machine, a program that is computing gets longer, to have `seconds` of CPU time.
     """
-    patience, spent = seconds, None
+    patience, spent, last_call = seconds, None, time.monotonic() + _MOST_WALL_TIME * seconds
     while True:
         deadline = time.monotonic() + patience
         while signal.sigtimedwait([signal.SIGCHLD], max(deadline - time.monotonic(), 0)):
@@ -93,7 +95,8 @@ def _wait(child: int, seconds: float) -> int | None:
             if ended:
                 return status
         before, spent = spent, time.clock_gettime(~child << 3 | 2)  # Linux's clock for its CPU time
-        if spent >= seconds or (before is not None and spent - before < _IDLE_SHARE * patience):
+        is_idle = before is not None and spent - before < _IDLE_SHARE * patience
+        if spent >= seconds or is_idle or time.monotonic() > last_call:
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
             return None
