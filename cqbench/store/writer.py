@@ -195,23 +195,21 @@ def _resamples(
 
 
 def _views_sql(manifest: Manifest) -> str:
-    tables = "".join(
-        f"CREATE OR REPLACE TEMP VIEW {table} AS {_source(table, files)};\n"
-        for table, files in table_files(manifest).items()
-    )
-    return (
-        "-- Open this store with: cd STORE && duckdb -init "
-        f"{_VIEWS}\n\n{tables}\n{view_statements('views')}"
-    )
+    with duckdb.connect() as connection:
+        tables = "".join(
+            f"CREATE OR REPLACE TEMP VIEW {table} AS {_source(connection, table, files)};\n"
+            for table, files in table_files(manifest).items()
+        )
+    opening = f"-- Open this store with: cd STORE && duckdb -init {_VIEWS}"
+    return f"{opening}\n\n{tables}\n{view_statements('views')}"
 
 
-def _source(table: str, files: list[str]) -> str:
+def _source(connection: duckdb.DuckDBPyConnection, table: str, files: list[str]) -> str:
     if files:
         return f"FROM read_parquet({files!r}, hive_partitioning = false)"
-    with duckdb.connect() as connection:
-        empty = connection.from_arrow(TABLES[table].empty_table())
-        columns = zip(empty.columns, empty.types, strict=True)
-        nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns)
+    empty = connection.from_arrow(TABLES[table].empty_table())
+    columns = zip(empty.columns, empty.types, strict=True)
+    nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns)
     return f"SELECT {nulls} LIMIT 0"
 
 
