@@ -5,14 +5,18 @@ import random
 import re
 import textwrap
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
 import cqbench
+from cqbench.sandbox.sandbox import Program, Sandbox
 from cqbench.suites.frames import INSERT, exec_context, indent_of
 from cqbench.suites.problems import Problems
 from cqbench.suites.suite import Test as SuiteTest
 from cqbench.suites.trials import heavy_libraries
+from cqbench.toolchain.install import ensure_all
+from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 from perf.plain_python import in_fresh_interpreters
 from tests.support import ROOT, read_rows, reply_with, write_rows
 from tests.support import cqbench as command
@@ -161,6 +165,17 @@ def test_what_a_test_loads_is_there_and_seeded(problems, everything, tmp_path):
         first, *draws = store.table("faithfulness")["error"].to_pylist()
     assert first == "Exception: 244"
     assert all(each == draws[0] and each.startswith("Exception: [0.") for each in draws)
+
+
+def test_every_library_can_be_imported_late(everything):
+    """Such an import is done under the filter on system calls, and a warm one is not."""
+    light = "gensim, matplotlib.pyplot, seaborn, sklearn.ensemble, statsmodels.api, xgboost, yaml"
+    code = f"pass; import {light}"
+    heavy = "; import keras, torch; torch.eye(9).inverse(), keras.ops.ones(2) + 1"
+    libraries = [LIBRARIES, *[TENSORFLOW, PYTORCH] * everything]
+    ensure_all([SANDBOX, *libraries])
+    with closing(Sandbox(libraries)) as sandbox:
+        assert sandbox.run(Program([code + heavy * everything], 60)) is None
 
 
 def spoil(reply):

@@ -43,8 +43,9 @@ _ALLOWED = {
     "sched_getscheduler=145 sched_get_priority_max=146 sched_get_priority_min=147 gettid=186 "
     "time=201 sched_getaffinity=204 clock_gettime=228 clock_getres=229 getcpu=309 getrandom=318",
 }
-# These succeed and do nothing: copying a file calls them, and root could change /dev/null.
-_FEIGNED = "chmod=90 fchmod=91 fchmodat=268 utimensat=280"
+# These succeed and do nothing. Copying a file needs the first four, with which root could change
+# /dev/null; OpenMP needs the last, with which a program could slow the next one down.
+_FEIGNED = "chmod=90 fchmod=91 fchmodat=268 utimensat=280 sched_setaffinity=203"
 _CLONE, _FCNTL, _IOCTL, _MMAP, _PRLIMIT = 56, 72, 16, 9, 302
 _CLONE_THREAD, _MAP_STACK = 0x10000, 0x20000
 # So the limit on memory is one on threads too. RLIMIT_NPROC would not bind root.
