@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 from contextlib import closing
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -186,6 +187,14 @@ def test_a_warm_process_changes_no_verdict(run, code, error):
 def test_implied_imports_are_real(run, module):
     code = f"import sys; __import__({module!r}); assert set({IMPLIED[module]}) <= set(sys.modules)"
     assert run(code) is None
+
+
+def test_an_import_that_crashes_fails_only_its_program(sandbox, tmp_path):
+    (tmp_path / "gensim.py").write_text("import os; os._exit(3)")
+    library = SimpleNamespace(name="odd", pypi=True, packages=lambda _: tmp_path)
+    with closing(Sandbox([library])) as own:
+        assert own.run(Program(["import gensim"], 10)) == "Exited: with status 3"
+        assert own.run(Program([""], 10)) is None
 
 
 def sandbox_processes():

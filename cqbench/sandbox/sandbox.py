@@ -5,7 +5,7 @@ import socket
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cqbench.analyzers.supervisor import Supervisor
 from cqbench.errors import ToolError
@@ -80,7 +80,8 @@ class Sandbox:
         zygote = self._zygote(self._imports_for(program.code))
         zygote.settimeout(_STALL_SECONDS + 4 * program.seconds)
         send(zygote, program._asdict())
-        reply = _reply(zygote)
+        if not (reply := receive(zygote)):
+            raise ConnectionError("it ended")
         if not reply["tidy"]:
             self._stop()
         error: str | None = reply["error"]
@@ -131,7 +132,8 @@ class Sandbox:
             socket.send_fds(parent, [b"."], [theirs.fileno()])
         ours.settimeout(_STALL_SECONDS)
         brought: dict[str, set[str]] = {}
-        for name in _reply(ours)["loaded"]:
+        # An import that crashes is left to the program, which then fails by itself.
+        for name in receive(ours).get("loaded", ()):
             if not name.startswith(f"{imports[-1]}."):  # those can only be reached through it
                 package, *inner = name.split(".")
                 brought.setdefault(package, set()).update(inner[-1:])
@@ -144,15 +146,9 @@ class Sandbox:
     def _stop(self) -> None:
         if process := self._process:
             self._supervisor.end(process)
-        zygotes, self._zygotes = self._zygotes, {}
+        zygotes, self._zygotes, self._brought = self._zygotes, {}, {}
         for zygote in list(zygotes.values()):
             zygote.close()
-
-
-def _reply(zygote: socket.socket) -> dict[str, Any]:
-    if not (message := receive(zygote)):
-        raise ConnectionError("it ended")
-    return message
 
 
 def probe() -> None:
