@@ -217,25 +217,18 @@ def test_a_sandbox_that_died_is_replaced_and_a_closed_one_leaves_nothing(sandbox
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
 
 
-def test_without_user_namespaces_nothing_runs(sandbox, tmp_path):
-    # The limit is that of a namespace of this test's own.
+def without_user_namespaces(*arguments):
+    """The limit is that of a namespace of this test's own."""
     script = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"'
+    command = ["unshare", "-Ur", "sh", "-c", script, "sh", *command_line(*arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_without_user_namespaces_nothing_runs(sandbox, tmp_path):
     judge = ["correctness", STARTER / "suites/solutions", "--problems=example", "--no-cache"]
-    done = subprocess.run(
-        [
-            "unshare",
-            "-Ur",
-            "sh",
-            "-c",
-            script,
-            "sh",
-            *command_line("suites", *judge, "--store", tmp_path),
-        ],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    done = without_user_namespaces("suites", *judge, "--store", tmp_path)
     assert done.returncode == 1
     assert "No sandbox can run" in done.stderr
     assert "sysctl user.max_user_namespaces" in done.stderr
     assert not (tmp_path / "manifest.json").exists()
+    assert "FAILED: No sandbox can run" in without_user_namespaces("doctor").stdout

@@ -72,10 +72,10 @@ def test_demo_ranks_the_predictions_by_their_care(tmp_path):
 
 
 def test_doctor_tests_each_tool():
-    printed = cqbench("doctor").stdout
+    printed = cqbench("doctor", "--suites").stdout
     for version in ("pylint 3.3.6", "pmd 7.12.0", "clang-tools 18.1.8", "semgrep 1.120.0"):
         assert version in printed
-    assert printed.count(": ok") == 4
+    assert printed.count(": ok") == 5
 
 
 def test_doctor_says_how_to_get_what_is_missing(tmp_path):
