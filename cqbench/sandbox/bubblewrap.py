@@ -39,7 +39,6 @@ _VARIABLES = {
     "MPLBACKEND": "Agg",
     "SEABORN_DATA": "/seaborn-data",
     "JOBLIB_MULTIPROCESSING": "0",  # so `n_jobs` needs no second process
-    "KMP_AFFINITY": "disabled",
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "TF_NUM_INTEROP_THREADS": "1",
     "TF_NUM_INTRAOP_THREADS": "1",
