@@ -86,6 +86,11 @@ class Location:
         if self.is_folder():
             raise InputError(f"{self} is a folder. Name a file in it.")
 
+    def require_no_file(self, flag: str) -> None:
+        """For a folder that may not exist yet."""
+        if self.exists() and not self.is_folder():
+            raise InputError(f"{self} is a file. Give {flag} a folder.")
+
     def open(self, *, decompress: bool = True) -> io.BufferedReader:
         self.require_file()
         stream = self.filesystem.open_input_stream(self.path, "detect" if decompress else None)

@@ -99,6 +99,12 @@ def test_the_data_sets_layout_comes_out_as_it_went_in(tmp_path):
         assert table.schema.field("raw_text").type == pa.large_string()
 
 
+def test_files_may_come_from_a_generator(tmp_path):
+    write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "raw_text": reply_with("")}])
+    [parsed] = parse_suites(tmp_path.glob("*.jsonl"), output_dir=tmp_path / "out")
+    assert parsed.valid == 1
+
+
 def test_parse_loses_nothing(tmp_path):
     good, out = {"instance_id": 0, "sample": 0, "raw_text": ""}, tmp_path / "out"
     bad = [good, good, {"raw_text": ""}, {"instance_id": 1}, {"instance_id": 1, "raw_text": 5}]

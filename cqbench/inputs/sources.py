@@ -11,6 +11,8 @@ from cqbench.inputs.faults import quoted
 from cqbench.inputs.records import SUFFIXES
 from cqbench.locations import Location, PathLike
 
+Given = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -61,8 +63,10 @@ class Stems:
             )
 
 
-def find_sources(arguments: Iterable[PathLike] | Mapping[str, PathLike]) -> list[Source]:
+def find_sources(arguments: Given) -> list[Source]:
     """Each argument is a file, a folder, or NAME=PATH; a mapping gives the names as its keys."""
+    if isinstance(arguments, str | os.PathLike):
+        arguments = [arguments]
     named = arguments.items() if isinstance(arguments, Mapping) else map(_split, arguments)
     sources = (source for name, path in named for source in _expand(name, Location.of(path)))
     # A file that is named twice, itself and by its folder, must not double its samples.

@@ -60,8 +60,7 @@ def write_store_report(store: Store, folder: Location) -> Location:
 
 def _check(folder: Location, inputs: list[Location]) -> None:
     remedy = "Give --output-dir another folder."
-    if folder.exists() and not folder.is_folder():
-        raise InputError(f"{folder} is a file. Give --output-dir a folder.")
+    folder.require_no_file("--output-dir")
     require_writable(folder)
     if (folder / MANIFEST).exists() and (folder / "views.sql").exists():
         raise InputError(f"{folder} is a store. {remedy}")

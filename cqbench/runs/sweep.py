@@ -1,6 +1,5 @@
 """Any number of models and samples, into one store."""
 
-import os
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from cqbench.errors import InputError
 from cqbench.inputs.benchmark import Benchmark
 from cqbench.inputs.faults import Faults, quoted
 from cqbench.inputs.predictions import Columns
-from cqbench.inputs.sources import Source, find_sources
+from cqbench.inputs.sources import Given, Source, find_sources
 from cqbench.locations import Location, PathLike
 from cqbench.runs.importing import import_results
 from cqbench.runs.judging import Judge, Method
@@ -22,7 +21,7 @@ from cqbench.terminal import counted, tell
 
 
 def sweep(
-    predictions: PathLike | Iterable[PathLike] | Mapping[str, PathLike],
+    predictions: Given,
     *,
     benchmark: PathLike,
     store: PathLike,
@@ -37,9 +36,7 @@ def sweep(
 
     `predictions` are files, folders or `NAME=PATH`, or a mapping from model name to path.
     """
-    sources = find_sources(
-        [predictions] if isinstance(predictions, str | os.PathLike) else predictions
-    )
+    sources = find_sources(predictions)
     tasks, location = Benchmark.find(benchmark), Location.of(store)
     chosen = _languages(tasks, set(languages))
     if not (sources or tasks.files_in("results") or rescore_baselines):

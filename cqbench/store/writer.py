@@ -46,8 +46,7 @@ class Addition:
 def check_store(store: Location, benchmark: Benchmark | None) -> Manifest | None:
     """The manifest, if there is one yet. Refuses a folder that this sweep cannot go into."""
     require_writable(store)
-    if store.exists() and not store.is_folder():
-        raise InputError(f"{store} is a file. Give --store a folder.")
+    store.require_no_file("--store")
     manifest = read_manifest(store)
     held = manifest.benchmark if manifest else None
     if held and benchmark and held.digest != benchmark.digest:

@@ -11,6 +11,7 @@ from cqbench.digests import digest
 from cqbench.engine.jobs import Resources
 from cqbench.errors import InputError
 from cqbench.inputs.faults import quoted
+from cqbench.inputs.sources import Given
 from cqbench.locations import PathLike
 from cqbench.store.manifest import SuiteRun
 from cqbench.store.store import Store, open_store
@@ -19,7 +20,6 @@ from cqbench.suites.execution import OFFICIAL_SECONDS, TEST_SECONDS, Errors, Tri
 from cqbench.suites.problems import DS1000, Problems
 from cqbench.suites.recording import Destination, time_limit
 from cqbench.suites.rollouts import each_test, stage_suites
-from cqbench.suites.rows import Given
 from cqbench.suites.solutions import read_solutions
 from cqbench.suites.staging import Staged, by_problem, named, places_in_runs
 from cqbench.suites.suite import Test

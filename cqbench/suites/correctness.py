@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cqbench.engine.jobs import Resources
+from cqbench.inputs.sources import Given
 from cqbench.locations import PathLike
 from cqbench.store.manifest import SuiteRun
 from cqbench.store.store import Store, open_store
@@ -14,7 +15,6 @@ from cqbench.store.suite_writer import Tables
 from cqbench.suites.execution import OFFICIAL_SECONDS, Errors, Trial
 from cqbench.suites.problems import DS1000
 from cqbench.suites.recording import Destination, time_limit
-from cqbench.suites.rows import Given
 from cqbench.suites.solutions import read_solutions
 from cqbench.suites.staging import Staged, named
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cqbench.engine.jobs import Resources
+from cqbench.inputs.sources import Given
 from cqbench.locations import Location, PathLike, output_file
 from cqbench.store.manifest import SuiteRun
 from cqbench.store.store import Store, open_store
@@ -17,7 +18,6 @@ from cqbench.suites.exporting import export_verdicts, refresh_copies
 from cqbench.suites.problems import DS1000
 from cqbench.suites.recording import Destination, time_limit
 from cqbench.suites.rollouts import each_test, stage_suites
-from cqbench.suites.rows import Given
 from cqbench.suites.staging import Staged, named
 from cqbench.suites.suite import Test
 

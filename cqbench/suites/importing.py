@@ -8,6 +8,7 @@ from cqbench.digests import digest
 from cqbench.errors import InputError
 from cqbench.inputs.faults import Faults, quoted
 from cqbench.inputs.records import whole_number
+from cqbench.inputs.sources import Given
 from cqbench.locations import PathLike
 from cqbench.store.database import Database
 from cqbench.store.manifest import SuiteRun
@@ -18,7 +19,7 @@ from cqbench.suites.exporting import refresh_copies
 from cqbench.suites.problems import DS1000
 from cqbench.suites.recording import Destination
 from cqbench.suites.rollouts import FACTS
-from cqbench.suites.rows import Given, Row, RowReader, optional_text, sources_of
+from cqbench.suites.rows import Row, RowReader, optional_text, sources_of
 from cqbench.suites.staging import Stage, Staged, named
 from cqbench.terminal import counted
 

@@ -9,13 +9,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cqbench.errors import InputError
 from cqbench.inputs.records import whole_number
+from cqbench.inputs.sources import Given
 from cqbench.locations import Location, PathLike, output_file, require_writable
 from cqbench.suites import layout
 from cqbench.suites.problems import DS1000, Problems
 from cqbench.suites.rollouts import facts, read_suites
-from cqbench.suites.rows import ROLE, Author, Given, Row, optional_text, sources_of
+from cqbench.suites.rows import ROLE, Author, Row, optional_text, sources_of
 from cqbench.suites.suite import Suite
 
 _BUFFERED_CHARACTERS = 32_000_000
@@ -44,13 +44,13 @@ def parse_suites(
 ) -> list[Parsed]:
     """Write each model's rollouts with `parse_ok`, `extracted_code` and `n_tests`."""
     root, known = Location.of(output_dir), Problems.find(problems) if problems else None
-    if root.exists() and not root.is_folder():
-        raise InputError(f"{root} is a file. Give --output-dir a folder.")
+    root.require_no_file("--output-dir")
     require_writable(root)
-    inputs: list[PathLike] = [source.file.shown for source in sources_of(rollouts, of_tests=True)]
+    sources = sources_of(rollouts, of_tests=True)
+    inputs: list[PathLike] = [source.file.shown for source in sources]
     with ExitStack() as files:
         output = _Output(files, root, inputs, overwrite)
-        for row, suite in read_suites(rollouts, known):
+        for row, suite in read_suites(sources, known):
             output.add(row.author, _columns(row, suite, known))
         output.flush()
     return [output.parsed[author] for author in sorted(output.parsed)]

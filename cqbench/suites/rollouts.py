@@ -6,9 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cqbench.inputs.faults import Faults, quoted
+from cqbench.inputs.sources import Given, Source
 from cqbench.suites import layout, syntax
 from cqbench.suites.problems import Problems
-from cqbench.suites.rows import Given, Row, RowReader, optional_text, sources_of
+from cqbench.suites.rows import Row, RowReader, optional_text, sources_of
 from cqbench.suites.staging import KEY, Stage, Staged, places_in_runs
 from cqbench.suites.suite import Suite, Test, suite_in_json, suite_in_reply
 from cqbench.terminal import counting
@@ -23,17 +24,17 @@ _TESTS = pa.large_list(pa.struct(dict.fromkeys(Test._fields, pa.large_string()))
 _REMEDY = "Put each reply in `raw_text`, as text. Verdict files go to `cqbench suites import`."
 
 
-def read_suites(given: Given, problems: Problems | None) -> Iterator[tuple[Row, Suite]]:
+def read_suites(sources: list[Source], problems: Problems | None) -> Iterator[tuple[Row, Suite]]:
     """Every rollout, valid or not. Raises at the end if any row could not be read."""
     faults = Faults()
-    candidates = _candidates(given, RowReader(problems, faults, of_tests=True), faults)
+    candidates = _candidates(sources, RowReader(problems, faults, of_tests=True), faults)
     yield from counting("Parsing rollouts", syntax.checked(candidates))
     faults.check()
 
 
 def stage_suites(given: Given, problems: Problems) -> list[Staged]:
     stage = Stage(**FACTS, tests=_TESTS)
-    for row, suite in read_suites(given, problems):
+    for row, suite in read_suites(sources_of(given, of_tests=True), problems):
         stage.add(row, **facts(row, suite), tests=suite.tests)
     return stage.finish()
 
@@ -55,8 +56,9 @@ def facts(row: Row, suite: Suite) -> dict[str, object]:
     }
 
 
-def _candidates(given: Given, reader: RowReader, faults: Faults) -> Iterator[tuple[Row, Suite]]:
-    sources = sources_of(given, of_tests=True)
+def _candidates(
+    sources: list[Source], reader: RowReader, faults: Faults
+) -> Iterator[tuple[Row, Suite]]:
     # The root of the data set also holds verdicts.
     sources = [source for source in sources if not layout.holds_verdicts(source)] or sources
     for row in reader.read(sources):

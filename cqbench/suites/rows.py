@@ -1,19 +1,15 @@
 """What rollouts, solutions and verdicts have in common: whose they are, and for which problem."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from cqbench.errors import InputError
 from cqbench.inputs.faults import Faults, Place, quoted
 from cqbench.inputs.records import Record, read_records, well_formed, whole_number
-from cqbench.inputs.sources import Source, Stems, find_sources
-from cqbench.locations import PathLike
+from cqbench.inputs.sources import Given, Source, Stems, find_sources
 from cqbench.store.manifest import MANIFEST
 from cqbench.suites.problems import DS1000, Problems
-
-Given = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
 
 ROLE = "tests_py"
 _NOT_OF_THE_MODEL = ("domain", "role", "model")
@@ -40,7 +36,7 @@ class Row(NamedTuple):
 
 def sources_of(given: Given, *, of_tests: bool) -> list[Source]:
     """The files. Of a data set's cells, only DS-1000's with suites, or those with solutions."""
-    sources = find_sources([given] if isinstance(given, str | os.PathLike) else given)
+    sources = find_sources(given)
     if not sources:
         raise InputError("There is nothing to read. Name at least one file or folder.")
     if store := next((s.file.parents[0] for s in sources if s.file.name == MANIFEST), None):

@@ -5,8 +5,9 @@ import pyarrow as pa
 from cqbench.inputs.faults import Faults, quoted
 from cqbench.inputs.records import Record, well_formed
 from cqbench.inputs.replies import fences_in, without_reasoning
+from cqbench.inputs.sources import Given
 from cqbench.suites.problems import Problems
-from cqbench.suites.rows import Given, RowReader, sources_of
+from cqbench.suites.rows import RowReader, sources_of
 from cqbench.suites.staging import Stage, Staged
 
 _FIELDS = ("code", "extracted_code", "raw_text")
