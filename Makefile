@@ -10,7 +10,7 @@ test: .venv/installed  ## Run the tests, with the real analyzers
 	$(BIN)/python -m pytest -q
 
 test-ds1000: .venv/installed  ## Check `cqbench suites` on all of DS-1000, TensorFlow and PyTorch too
-	$(BIN)/python -m pytest -q -s -n0 tests/test_ds1000.py --all-problems
+	$(BIN)/python -m pytest -q -s -n0 tests/suites/test_ds1000.py --all-problems
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -18,7 +18,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 starter: .venv/installed  ## Regenerate the starter's references and results
-	$(BIN)/python -m cqbench.runs.starter benchmark
+	$(BIN)/python -m cqbench.benchmarks.starter benchmark
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

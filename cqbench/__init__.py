@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from cqbench.core.errors import CqbenchError, InputError, ToolError
     from cqbench.engine.jobs import Resources
-    from cqbench.errors import CqbenchError, InputError, ToolError
-    from cqbench.inputs.predictions import Columns
-    from cqbench.runs.evaluator import Evaluator, Finding, Verdict
-    from cqbench.runs.judging import Method
-    from cqbench.runs.sweep import sweep
+    from cqbench.scoring.evaluator import Evaluator, Finding, Verdict
+    from cqbench.scoring.judging import Method
+    from cqbench.scoring.predictions import Columns
+    from cqbench.scoring.sweep import sweep
     from cqbench.store.store import Store, open_store
     from cqbench.suites.agreement import judge_agreement
     from cqbench.suites.correctness import judge_correctness
@@ -42,11 +42,11 @@ __all__ = [
 # Imported on first use, so that `cqbench --help` loads no Arrow and no DuckDB.
 _HOMES = {
     "engine.jobs": ("Resources",),
-    "errors": ("CqbenchError", "InputError", "ToolError"),
-    "inputs.predictions": ("Columns",),
-    "runs.evaluator": ("Evaluator", "Finding", "Verdict"),
-    "runs.judging": ("Method",),
-    "runs.sweep": ("sweep",),
+    "core.errors": ("CqbenchError", "InputError", "ToolError"),
+    "scoring.predictions": ("Columns",),
+    "scoring.evaluator": ("Evaluator", "Finding", "Verdict"),
+    "scoring.judging": ("Method",),
+    "scoring.sweep": ("sweep",),
     "store.store": ("Store", "open_store"),
     "suites.agreement": ("judge_agreement",),
     "suites.correctness": ("judge_correctness",),

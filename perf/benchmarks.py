@@ -9,9 +9,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle, islice
 from pathlib import Path
 
-from cqbench.benchmarks.fetching import fetch
 from cqbench.benchmarks.release import CQBENCH
-from cqbench.locations import Location
+from cqbench.core.locations import Location
+from cqbench.inputs.fetching import fetch
 from perf.measure import COMMAND, seconds, show, workspace
 from perf.workload import MAPPINGS, OFFICIAL, OFFICIAL_SIZE, RULES, Row, read_rows, write_rows
 

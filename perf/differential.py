@@ -15,10 +15,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from cqbench.engine.analysis import Analysis
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.protocols import LANGUAGES
-from cqbench.runs.judging import Judge, Method
+from cqbench.analyzers.protocols import LANGUAGES
+from cqbench.scoring.analysis import Analysis
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.judging import Judge, Method
 from perf import plain_tools, real_functions, workload
 
 Finding = tuple[str, int, int, str]

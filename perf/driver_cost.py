@@ -11,16 +11,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from cqbench.engine.analysis import Analysis
+from cqbench.analyzers.protocols import LANGUAGES
+from cqbench.core.locations import Location
 from cqbench.engine.driver import Inputs, compute
 from cqbench.engine.jobs import Resources
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.inputs.predictions import Columns
 from cqbench.inputs.sources import find_sources
-from cqbench.locations import Location
-from cqbench.protocols import LANGUAGES
-from cqbench.runs.judging import Judge, Method
-from cqbench.runs.staging import inputs_of, stage
+from cqbench.scoring.analysis import Analysis
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.predictions import Columns
+from cqbench.scoring.staging import inputs_of, stage
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.pins import Environment
 from perf.measure import show, workspace

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cqbench.paths import home
+from cqbench.core.paths import home
 
 COMMAND = (sys.executable, "-m", "cqbench")
 

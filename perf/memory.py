@@ -9,8 +9,8 @@ from contextlib import suppress
 import psutil
 import pyarrow as pa
 
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.runs.judging import Judge, Method
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.judging import Judge, Method
 from perf import workload
 from perf.measure import COMMAND, show, workspace
 from perf.workload import make, mix, write_benchmark

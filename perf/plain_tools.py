@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from cqbench.analyzers.protocols import CORRECTED, EXTENSIONS
 from cqbench.analyzers.scripts.java_wrapping import wrap
-from cqbench.paths import home
-from cqbench.protocols import CORRECTED, EXTENSIONS
+from cqbench.core.paths import home
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import CLANG, SEMGREP, pmd_environment, python_environment
 

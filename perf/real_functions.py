@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from cqbench.protocols import CORRECTED
+from cqbench.analyzers.protocols import CORRECTED
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import pmd_environment, python_environment
 

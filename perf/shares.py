@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 import pyarrow as pa
 
-from cqbench.analyzers.supervisor import Server, Supervisor
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.runs.judging import Judge, Method
+from cqbench.runtime.supervisor import Server, Supervisor
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.judging import Judge, Method
 from perf import workload
 from perf.measure import show
 

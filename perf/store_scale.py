@@ -12,12 +12,12 @@ from pathlib import Path
 import duckdb
 
 from cqbench import Method, Store, open_store, sweep
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.locations import Location
+from cqbench.core.locations import Location
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.statistics import resample_pairs
+from cqbench.scoring.tables import PER_MODEL
 from cqbench.store import writer
-from cqbench.store.bootstrap import resample_pairs
 from cqbench.store.parts import PartWriter
-from cqbench.store.schemas import PER_MODEL
 from perf import workload
 from perf.measure import COMMAND, seconds, show, workspace
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import cqbench
-from cqbench.locations import Location
+from cqbench.core.locations import Location
 from cqbench.suites import layout
 from cqbench.suites.problems import PROBLEMS_FILE, Problems
 from cqbench.suites.rows import Author

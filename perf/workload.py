@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cqbench.paths import BUNDLED
+from cqbench.core.paths import BUNDLED
 
 OFFICIAL_MIX = {"python": 10_354, "java": 10_103, "c": 6_889}
 OFFICIAL_SIZE = sum(OFFICIAL_MIX.values())

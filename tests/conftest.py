@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from cqbench.paths import home
-from cqbench.protocols import LANGUAGES, PROTOCOLS
+from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
+from cqbench.core.paths import home
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
 from tests.support import ROOT

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from cqbench.paths import home
+from cqbench.core.paths import home
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import Environment
 from tests.support import ROOT

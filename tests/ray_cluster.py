@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from cqbench.digests import digest
-from cqbench.paths import home
+from cqbench.core.digests import digest
+from cqbench.core.paths import home
 from cqbench.toolchain.install import build_once
 from cqbench.toolchain.shipping import copy_package
 from tests.support import ROOT

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 from cqbench import open_store
-from cqbench.store.suite_schemas import SUITE_TABLES
 
 ROOT = Path(__file__).parent.parent
 STARTER = ROOT / "benchmark"
+SUITE_TABLES = [file.stem for file in ROOT.glob("queries/suites/tables/*.sql")]
 
 
 def read_rows(path):

@@ -6,7 +6,7 @@ import pytest
 
 import cqbench
 from cqbench.cli import cli
-from cqbench.locations import Location
+from cqbench.core.locations import Location
 from cqbench.store.store import connect
 from tests.support import ROOT
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cqbench.paths import home
+from cqbench.core.paths import home
 from tests.support import ROOT, STARTER, benchmark_flags, command_line, cqbench, read_rows
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor
+from cqbench.analyzers.protocols import Protocol
 from cqbench.analyzers.tidy_checks import NEEDS_OWN_PROCESS, idle_checks, scored_checks
-from cqbench.protocols import Protocol
+from cqbench.runtime.supervisor import AnalysisError, CrashError, Supervisor
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import CLANG
 

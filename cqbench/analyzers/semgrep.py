@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from cqbench.analyzers.protocols import EXTENSIONS, Protocol
 from cqbench.analyzers.semgrep_routing import Router, engine_for
-from cqbench.analyzers.supervisor import AnalysisError, CrashError, Supervisor
-from cqbench.digests import digest
-from cqbench.protocols import EXTENSIONS, Protocol
+from cqbench.core.digests import digest
+from cqbench.runtime.supervisor import AnalysisError, CrashError, Supervisor
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import SEMGREP
 

@@ -15,13 +15,13 @@ import regex
 
 from cqbench.analyzers import prefilters
 from cqbench.analyzers.prefilters import Condition
-from cqbench.analyzers.supervisor import Supervisor
-from cqbench.digests import digest, source_digest
-from cqbench.errors import InputError, ToolError
-from cqbench.inputs.faults import Faults
-from cqbench.locations import Location
-from cqbench.paths import home
-from cqbench.protocols import EXTENSIONS
+from cqbench.analyzers.protocols import EXTENSIONS
+from cqbench.core.digests import digest, source_digest
+from cqbench.core.errors import InputError, ToolError
+from cqbench.core.faults import Faults
+from cqbench.core.locations import Location
+from cqbench.core.paths import home
+from cqbench.runtime.supervisor import Supervisor
 
 Test = Callable[[str], bool]
 
@@ -59,7 +59,7 @@ class Router:
     @staticmethod
     def load(supervisor: Supervisor, core: Path, rules: str, language: str) -> "Router":
         """The table takes seconds to derive, so it is kept for each rule set and language."""
-        name = digest(rules, language, core.parts[-6], source_digest(Path(__file__).parent))
+        name = digest(rules, language, core.parts[-6], source_digest("analyzers"))
         file = Location.of(home() / "routes" / f"{name[:32]}.json")
         with suppress(InputError, ValueError):
             return Router(json.loads(file.read_bytes()), language)

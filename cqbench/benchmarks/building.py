@@ -15,17 +15,17 @@ from cqbench.benchmarks.selecting import Selection, Selector
 from cqbench.benchmarks.task_files import TaskFiles
 from cqbench.benchmarks.tuple_analysis import TupleAnalysis
 from cqbench.benchmarks.tuples import SourceTuple
-from cqbench.digests import code_key, digest
+from cqbench.core.digests import code_key, digest
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location, PathLike
+from cqbench.core.paths import STARTER, home
+from cqbench.core.scratch import Scratch
+from cqbench.core.terminal import progress
 from cqbench.engine.driver import Inputs, compute
 from cqbench.engine.jobs import Resources
-from cqbench.errors import InputError
-from cqbench.inputs.benchmark import OFFICIAL, Benchmark
 from cqbench.inputs.records import Record
-from cqbench.locations import Location, PathLike
-from cqbench.paths import STARTER, home
-from cqbench.runs.judging import Judge, Method
-from cqbench.scratch import Scratch
-from cqbench.terminal import progress
+from cqbench.scoring.benchmark import OFFICIAL, Benchmark
+from cqbench.scoring.judging import Judge, Method
 
 TUPLES_AT_ONCE = 2000
 _STAGED = pa.schema(

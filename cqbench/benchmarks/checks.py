@@ -10,14 +10,14 @@ from typing import Literal, NamedTuple
 from cqbench.benchmarks import release
 from cqbench.benchmarks.difficulty import selection_fault
 from cqbench.benchmarks.selecting import content_digest
-from cqbench.errors import InputError
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.inputs.faults import Faults, Place, quoted
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults, Place, quoted
+from cqbench.core.locations import Location
+from cqbench.core.paths import STARTER
+from cqbench.core.terminal import counted
 from cqbench.inputs.records import Record, read_records
-from cqbench.locations import Location
-from cqbench.paths import STARTER
-from cqbench.runs.judging import Judge, Method
-from cqbench.terminal import counted
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.judging import Judge, Method
 
 _LITERAL = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\\n])*\1|#[^\n]*""")
 Verdict = Literal["ok", "skipped", "warning", "FAILED"]

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cqbench.errors import InputError
+from cqbench.analyzers.protocols import LANGUAGES
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location, PathLike, require_writable
 from cqbench.inputs.records import Record
-from cqbench.inputs.rulebook import OFFICIAL_RULES, mapping_file
-from cqbench.locations import Location, PathLike, require_writable
-from cqbench.protocols import LANGUAGES
+from cqbench.scoring.rulebook import OFFICIAL_RULES, mapping_file
 
 _FILES = {"tasks.jsonl", "references.jsonl", "manifest.json", "dropped.jsonl"}
 _FOLDERS = {"baselines", "results", "rules", "mappings", "cqbench"}

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from cqbench.errors import InputError
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults
+from cqbench.core.locations import Location, output_file
 from cqbench.inputs.batch_results import request_id
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.inputs.faults import Faults
 from cqbench.inputs.records import Record, json_line, read_records, well_formed
-from cqbench.locations import Location, output_file
+from cqbench.scoring.benchmark import Benchmark
 
 # The most requests and bytes that a vendor takes in one batch.
 BATCH_LIMITS = {"openai": (50_000, 200_000_000), "anthropic": (100_000, 256_000_000)}

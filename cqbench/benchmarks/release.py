@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cqbench.inputs.benchmark import OFFICIAL
-from cqbench.locations import Location
+from cqbench.core.locations import Location
+from cqbench.scoring.benchmark import OFFICIAL
 
 COMMIT = "a0afde8ad45a70b7f96b29598318a6779a2c0e34"
 SOURCE = f"https://raw.githubusercontent.com/cristinaimprota/CQBench/{COMMIT}"

@@ -6,27 +6,27 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.dataset as ds
 
+from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
 from cqbench.benchmarks.checks import Check, Seen, reference_author, run_check
 from cqbench.benchmarks.release import BASELINE_OF
 from cqbench.benchmarks.subset import copy_tasks, sample_ids
-from cqbench.digests import digest
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults
+from cqbench.core.locations import Location
+from cqbench.core.paths import home
+from cqbench.core.scratch import Scratch
+from cqbench.core.terminal import counted, tell
 from cqbench.engine.jobs import Resources
-from cqbench.errors import InputError
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.inputs.faults import Faults
-from cqbench.inputs.predictions import Columns
 from cqbench.inputs.records import Record, read_records
 from cqbench.inputs.sources import Source
-from cqbench.locations import Location
-from cqbench.paths import home
-from cqbench.protocols import LANGUAGES, PROTOCOLS
-from cqbench.runs.importing import import_results
-from cqbench.runs.judging import Judge, Method
-from cqbench.runs.staging import stage
-from cqbench.scratch import Scratch
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.importing import import_results
+from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.predictions import Columns
+from cqbench.scoring.staging import stage
+from cqbench.scoring.tables import PER_MODEL
 from cqbench.store.database import Database
-from cqbench.store.schemas import PER_MODEL
-from cqbench.terminal import counted, tell
 
 _STATED = pa.schema({"model": pa.string(), "task_id": pa.string(), "findings": pa.int64()})
 _FAILING_REFERENCES = """
@@ -69,7 +69,7 @@ def rescore(
             "stated": _stated_counts(benchmark),
         }
         author = reference_author(staged)
-        with Database(tables, "audit") as database:
+        with Database(tables, "benchmarks/audit") as database:
             failing = database.query(_FAILING_REFERENCES, {"author": author})
             causes = database.rows("FROM causes")
     checkpoints.delete()

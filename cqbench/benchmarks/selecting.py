@@ -1,4 +1,4 @@
-"""Judges a batch of analyzed tuples, and keeps those that queries/build/ selects."""
+"""Judges a batch of analyzed tuples, and keeps those that queries/benchmarks/build/ selects."""
 
 import hashlib
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cqbench.benchmarks.prompts import prompt_for
-from cqbench.digests import code_key
+from cqbench.benchmarks.references import UNMEASURED, reference_row
+from cqbench.core.digests import code_key
 from cqbench.inputs.records import Record
-from cqbench.inputs.tasks import task_table
-from cqbench.runs.judging import SAMPLE_COLUMNS, Judge
-from cqbench.runs.references import UNMEASURED, reference_row
+from cqbench.scoring.judging import SAMPLE_COLUMNS, Judge
+from cqbench.scoring.tables import SAMPLES
+from cqbench.scoring.tasks import task_table
 from cqbench.store.database import view_statements
-from cqbench.store.schemas import SAMPLES
 
 _TUPLES = pa.schema({"task_id": pa.string(), "documented": pa.bool_(), "content": pa.string()})
 _NO_SIGNATURE: Record = {"text": "", "name": "", "arity": None}
@@ -68,7 +68,7 @@ class Selector:
         settings = pa.table({"threshold": [selection.threshold], "keep_all": [selection.keep_all]})
         database.register(settings=settings, tuples=_TUPLES.empty_table())
         database.connection.execute("CREATE TABLE earlier_tasks (content TEXT)")
-        database.connection.execute(view_statements("build"))
+        database.connection.execute(view_statements("benchmarks/build"))
 
     def select(self, tuples: pa.Table, analyzed: pa.Table) -> Selected:
         database = self._database

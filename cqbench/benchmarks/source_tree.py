@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from cqbench.analyzers.supervisor import AnalysisError, Supervisor
+from cqbench.analyzers.protocols import EXTENSIONS
 from cqbench.benchmarks.tuple_analysis import function_reader
 from cqbench.benchmarks.tuples import HUMAN, SourceTuple
-from cqbench.errors import InputError
+from cqbench.core.errors import InputError
+from cqbench.core.terminal import progress
 from cqbench.inputs.records import well_formed
-from cqbench.protocols import EXTENSIONS
-from cqbench.terminal import progress
+from cqbench.runtime.supervisor import AnalysisError, Supervisor
 
 _NOT_THE_USERS = {"__pycache__", "node_modules", "site-packages"}
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from cqbench.benchmarks.folder import finish, new_benchmark
-from cqbench.digests import digest
-from cqbench.errors import InputError
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.inputs.faults import Faults
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults
+from cqbench.core.locations import Location, PathLike
 from cqbench.inputs.records import json_line, read_records, rows_for_tasks
-from cqbench.locations import Location, PathLike
+from cqbench.scoring.benchmark import Benchmark
 
 
 def subset(

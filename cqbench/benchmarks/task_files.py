@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 
 from cqbench.benchmarks.release import BASELINE_OF
 from cqbench.benchmarks.selecting import Kept, Selected, samples_of
-from cqbench.errors import InputError
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location
 from cqbench.inputs.records import Record, json_line
-from cqbench.inputs.tasks import task_table
-from cqbench.locations import Location
-from cqbench.runs.exporting import export_results
-from cqbench.runs.judging import Judge
+from cqbench.scoring.exporting import export_results
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.tasks import task_table
 from cqbench.store.parts import PartWriter
 
 

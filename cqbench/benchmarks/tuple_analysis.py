@@ -8,12 +8,11 @@ from dataclasses import asdict, dataclass
 
 import pyarrow as pa
 
-from cqbench.analyzers.supervisor import AnalysisError, Server, Supervisor
-from cqbench.digests import code_key, digest, source_digest
-from cqbench.engine.analysis import Analysis
-from cqbench.engine.facts import FACTS
-from cqbench.paths import PACKAGE
-from cqbench.protocols import CORRECTED
+from cqbench.analyzers.protocols import CORRECTED
+from cqbench.core.digests import code_key, digest, source_digest
+from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
+from cqbench.scoring.analysis import Analysis
+from cqbench.scoring.facts import FACTS
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import Environment, python_environment
 
@@ -47,7 +46,7 @@ class TupleAnalysis:
         return needed if reader in needed else [*needed, reader]
 
     def fingerprint(self, language: str) -> str:
-        own_source = source_digest(PACKAGE / "benchmarks")
+        own_source = source_digest("benchmarks/tuple_analysis.py")
         return digest(self.analysis.fingerprint(language), own_source)[:20]
 
     def seconds_each(self, language: str) -> float:

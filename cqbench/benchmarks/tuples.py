@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.benchmarks.release import BASELINE_OF
-from cqbench.inputs.faults import Faults, Place, quoted
+from cqbench.core.faults import Faults, Place, quoted
+from cqbench.core.locations import Location
 from cqbench.inputs.records import SUFFIXES, Record, read_records, well_formed
-from cqbench.locations import Location
-from cqbench.protocols import LANGUAGES
 
 HUMAN = "human"
 _ID_FIELDS = ("hm_index", "hexsha", "id")

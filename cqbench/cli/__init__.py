@@ -9,9 +9,9 @@ from importlib import import_module
 import click
 
 from cqbench import __version__
-from cqbench.errors import CqbenchError, InputError
-from cqbench.interrupts import Interrupts
-from cqbench.terminal import tell
+from cqbench.core.errors import CqbenchError, InputError
+from cqbench.core.interrupts import Interrupts
+from cqbench.core.terminal import tell
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

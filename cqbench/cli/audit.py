@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cqbench.cli import benchmark_options, options
-from cqbench.terminal import counted, printable
+from cqbench.core.terminal import counted, printable
 
 if TYPE_CHECKING:
     from cqbench.benchmarks.checks import Check
@@ -48,8 +48,8 @@ def command(
     """Say whether a benchmark and its results can be trusted. Exits with 1 if a check fails."""
     from cqbench.benchmarks import rescoring
     from cqbench.benchmarks.checks import Check, Inspection
-    from cqbench.inputs.benchmark import Benchmark
-    from cqbench.runs.judging import Method
+    from cqbench.scoring.benchmark import Benchmark
+    from cqbench.scoring.judging import Method
 
     tasks, method = Benchmark.find(benchmark), Method(rules=rules, mappings=mappings)
     checks, comparisons = Inspection(tasks, method).checks(), list[dict[str, Any]]()
@@ -84,7 +84,7 @@ def _print_checks(checks: "list[Check]") -> None:
 
 
 def _print_comparisons(comparisons: list[dict[str, Any]]) -> None:
-    from cqbench.reports.tables import print_table
+    from cqbench.reporting.tables import print_table
 
     for each in comparisons:
         samples = counted(each["compared"], "sample")

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
 from cqbench.cli import benchmark_options, options
-from cqbench.protocols import LANGUAGES, PROTOCOLS
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
@@ -66,9 +66,9 @@ def command(
     from cqbench.benchmarks.selecting import Selection
     from cqbench.benchmarks.source_tree import documented_functions
     from cqbench.benchmarks.tuples import read_tuples, tuple_files
-    from cqbench.inputs.benchmark import THRESHOLD
-    from cqbench.locations import Location
-    from cqbench.runs.judging import Method
+    from cqbench.core.locations import Location
+    from cqbench.scoring.benchmark import THRESHOLD
+    from cqbench.scoring.judging import Method
 
     if from_source:
         inputs = [Location.of(from_source)]
@@ -95,7 +95,7 @@ def command(
 
 
 def _print_summary(manifest: dict[str, Any], output: str) -> None:
-    from cqbench.terminal import counted, tell
+    from cqbench.core.terminal import counted, tell
 
     print(f"Kept {manifest['tasks']:,} of {counted(manifest['tuples'], 'function')}.")
     for group in ("languages", "strata", "dropped"):

@@ -17,11 +17,11 @@ from cqbench.cli import options
 @options.overwrite
 def command(submission: str, baselines: tuple[str, ...], output: str, overwrite: bool) -> None:
     """Compare results files task by task, with intervals."""
-    from cqbench.locations import Location, output_file
-    from cqbench.reports.console import print_comparison
-    from cqbench.reports.tables import csv_text
-    from cqbench.runs.compare import compare
-    from cqbench.terminal import tell
+    from cqbench.core.locations import Location, output_file
+    from cqbench.core.terminal import tell
+    from cqbench.reporting.tables import csv_text
+    from cqbench.scoring.compare import compare
+    from cqbench.scoring.report.console import print_comparison
 
     file = output_file(output, overwrite=overwrite, inputs=[submission, *baselines])
     comparison = compare(Location.of(submission), [Location.of(path) for path in baselines])

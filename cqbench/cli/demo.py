@@ -21,12 +21,12 @@ def command(output_dir: str, resources: "Resources") -> None:
     """Score the starter benchmark's predictions, and write a report."""
     import shlex
 
-    from cqbench.locations import Location
-    from cqbench.paths import STARTER
-    from cqbench.reports.console import print_leaderboard
-    from cqbench.reports.folder import write_store_report
-    from cqbench.runs.sweep import sweep
-    from cqbench.terminal import tell
+    from cqbench.core.locations import Location
+    from cqbench.core.paths import STARTER
+    from cqbench.core.terminal import tell
+    from cqbench.reporting.folder import write_store_report
+    from cqbench.scoring.report.console import print_leaderboard
+    from cqbench.scoring.sweep import sweep
 
     folder = Location.of(output_dir)
     store = str(folder / "store")

@@ -7,7 +7,7 @@ import click
 @click.option("--address", metavar="ADDRESS", help="Test the sandbox on each node of this cluster.")
 def command(install: bool, suites: bool, address: str | None) -> int:
     """Test the tools, and say how to get what is missing."""
-    from cqbench.runs.doctor import examine, examine_cluster
+    from cqbench.doctor.checks import examine, examine_cluster
 
     if address and address != "local":
         return 0 if examine_cluster(address) else 1

@@ -6,8 +6,8 @@ from cqbench.cli import options
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
-    from cqbench.inputs.predictions import Columns
-    from cqbench.runs.judging import Method
+    from cqbench.scoring.judging import Method
+    from cqbench.scoring.predictions import Columns
 
 
 @click.command("evaluate")
@@ -32,11 +32,11 @@ def command(
     resources: "Resources",
 ) -> None:
     """Score one model's predictions into a results file."""
-    from cqbench.inputs.benchmark import Benchmark
-    from cqbench.locations import Location, output_file
-    from cqbench.reports.console import print_rates
-    from cqbench.runs.evaluate import evaluate
-    from cqbench.terminal import tell
+    from cqbench.core.locations import Location, output_file
+    from cqbench.core.terminal import tell
+    from cqbench.scoring.benchmark import Benchmark
+    from cqbench.scoring.evaluate import evaluate
+    from cqbench.scoring.report.console import print_rates
 
     file = output_file(output, overwrite=overwrite, inputs=[tasks, references, predictions])
     benchmark = Benchmark(Location.of(tasks), Location.of(references))

@@ -9,10 +9,10 @@ from cqbench.cli import options
 @options.overwrite
 def command(what: str, source: str | None, overwrite: bool) -> None:
     """Download the official benchmark or DS-1000, and check every file's digest."""
-    from cqbench.benchmarks.fetching import fetch
     from cqbench.benchmarks.release import CQBENCH
+    from cqbench.core.terminal import tell
+    from cqbench.inputs.fetching import fetch
     from cqbench.suites.release import DS1000_RELEASE
-    from cqbench.terminal import tell
 
     if what == CQBENCH.name:
         folder = fetch(source, overwrite=overwrite)

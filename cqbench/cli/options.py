@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cqbench.protocols import PROTOCOLS
+from cqbench.analyzers.protocols import PROTOCOLS
 from cqbench.toolchain.pins import PMD_VERSION
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
-    from cqbench.inputs.predictions import Columns
-    from cqbench.runs.judging import Method
+    from cqbench.scoring.judging import Method
+    from cqbench.scoring.predictions import Columns
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -36,7 +36,7 @@ def _group(argument: str, build: Callable[..., object], **options: Decorator) ->
 
 
 def _method(**values: Any) -> "Method":
-    from cqbench.runs.judging import Method
+    from cqbench.scoring.judging import Method
 
     return Method(**values)
 
@@ -54,7 +54,7 @@ def _columns(
     sample_column: str = "sample",
     model_column: str = "model",
 ) -> "Columns":
-    from cqbench.inputs.predictions import Columns
+    from cqbench.scoring.predictions import Columns
 
     return Columns(id_column, code_column, reply_column, sample_column, model_column)
 

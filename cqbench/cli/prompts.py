@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
+from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.cli import options
-from cqbench.protocols import LANGUAGES
 
 
 @click.command("prompts")
@@ -52,8 +52,8 @@ def command(
 ) -> None:
     """Write the tasks as a batch request file, whose results `sweep` reads as they are."""
     from cqbench.benchmarks.prompts import Batch, write_requests
-    from cqbench.inputs.benchmark import Benchmark
-    from cqbench.terminal import counted, tell
+    from cqbench.core.terminal import counted, tell
+    from cqbench.scoring.benchmark import Benchmark
 
     tasks, batch = Benchmark.find(benchmark), Batch(**settings)
     files = write_requests(tasks, batch, languages, output, overwrite=overwrite)

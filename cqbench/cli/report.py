@@ -5,7 +5,7 @@ import click
 from cqbench.cli import options
 
 if TYPE_CHECKING:
-    from cqbench.inputs.predictions import Columns
+    from cqbench.scoring.predictions import Columns
 
 
 @click.command("report")
@@ -28,12 +28,12 @@ def command(
     columns: "Columns",
 ) -> None:
     """Write the summary files, the figures and the HTML report."""
-    from cqbench.errors import InputError
+    from cqbench.core.errors import InputError
+    from cqbench.core.locations import Location
+    from cqbench.core.terminal import tell
     from cqbench.inputs.records import well_formed
-    from cqbench.locations import Location
-    from cqbench.reports.folder import write_results_report, write_store_report
+    from cqbench.reporting.folder import write_results_report, write_store_report
     from cqbench.store.store import open_store
-    from cqbench.terminal import tell
 
     folder = Location.of(output_dir)
     if results and not store:

@@ -4,7 +4,7 @@ import sys
 import click
 
 from cqbench.cli import options
-from cqbench.errors import InputError
+from cqbench.core.errors import InputError
 
 
 @click.command("sql")
@@ -33,9 +33,9 @@ def command(
 
     QUERY is DuckDB SQL, or the path of a .sql file. Without one, list the views and the examples.
     """
-    from cqbench.locations import Location
-    from cqbench.paths import QUERIES
-    from cqbench.reports.tables import print_rows
+    from cqbench.core.locations import Location
+    from cqbench.core.paths import QUERIES
+    from cqbench.reporting.tables import print_rows
     from cqbench.store.store import open_store
 
     if query and file:

@@ -14,8 +14,8 @@ from cqbench.cli import benchmark_options, options
 def command(benchmark: str, size: int, seed: int, output: str, overwrite: bool) -> None:
     """Sample a benchmark, in proportion by language and stratum."""
     from cqbench.benchmarks.subset import subset
-    from cqbench.inputs.benchmark import Benchmark
-    from cqbench.terminal import counted, tell
+    from cqbench.core.terminal import counted, tell
+    from cqbench.scoring.benchmark import Benchmark
 
     subset(Benchmark.find(benchmark), output, size, seed, overwrite=overwrite)
     tell(f"Wrote {counted(size, 'task')}. Use the sample with --benchmark {output}.")

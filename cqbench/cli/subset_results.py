@@ -12,11 +12,11 @@ from cqbench.cli import options
 @options.overwrite
 def command(tasks: str, results: str, output: str, overwrite: bool) -> None:
     """Cut a results file down to some tasks."""
-    from cqbench.inputs.faults import Faults
+    from cqbench.core.faults import Faults
+    from cqbench.core.locations import Location, output_file
+    from cqbench.core.terminal import counted, tell
     from cqbench.inputs.records import rows_for_tasks
-    from cqbench.inputs.tasks import read_tasks
-    from cqbench.locations import Location, output_file
-    from cqbench.terminal import counted, tell
+    from cqbench.scoring.tasks import read_tasks
 
     file = output_file(output, overwrite=overwrite, inputs=[tasks, results])
     faults = Faults()

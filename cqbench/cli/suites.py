@@ -65,8 +65,8 @@ def command() -> None:
 @options.overwrite
 def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
     """Take the suites out of raw replies, into the data set's layout."""
-    from cqbench.reports.suite_console import print_parsed
     from cqbench.suites.parsing import parse_suites
+    from cqbench.suites.report.console import print_parsed
 
     print_parsed(parse_suites(rollouts, **settings))
 
@@ -83,8 +83,8 @@ def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
 @_submittable
 def faithfulness(rollouts: tuple[str, ...], **settings: Any) -> None:
     """Run each test against the reference solution."""
-    from cqbench.reports.suite_console import print_faithfulness
     from cqbench.suites.faithfulness import judge_faithfulness
+    from cqbench.suites.report.console import print_faithfulness
 
     with judge_faithfulness(rollouts, **settings) as store:
         print_faithfulness(store.database)
@@ -100,8 +100,8 @@ def load(files: tuple[str, ...], **settings: Any) -> None:
 
     FILES are verdict files and, for the parse rate, their rollouts; or the data set's folder.
     """
-    from cqbench.reports.suite_console import print_faithfulness
     from cqbench.suites.importing import import_verdicts
+    from cqbench.suites.report.console import print_faithfulness
 
     with import_verdicts(files, **settings) as store:
         print_faithfulness(store.database)
@@ -116,8 +116,8 @@ def load(files: tuple[str, ...], **settings: Any) -> None:
 @_submittable
 def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
     """Run solutions against the problems' own tests, for pass@k."""
-    from cqbench.reports.suite_console import print_correctness
     from cqbench.suites.correctness import judge_correctness
+    from cqbench.suites.report.console import print_correctness
 
     with judge_correctness(solutions, **settings) as store:
         print_correctness(store.database)
@@ -142,8 +142,8 @@ def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
 @_submittable
 def agreement(solutions: tuple[str, ...], **settings: Any) -> None:
     """Run solutions against suites, and pick the one that they agree on."""
-    from cqbench.reports.suite_console import print_agreement
     from cqbench.suites.agreement import judge_agreement
+    from cqbench.suites.report.console import print_agreement
 
     with judge_agreement(solutions, **settings) as store:
         print_agreement(store.database)
@@ -163,11 +163,11 @@ def demo(output_dir: str, resources: "Resources") -> None:
     import shlex
 
     import cqbench
-    from cqbench.locations import Location
-    from cqbench.reports import suite_console
-    from cqbench.reports.folder import write_store_report
+    from cqbench.core.locations import Location
+    from cqbench.core.terminal import tell
+    from cqbench.reporting.folder import write_store_report
     from cqbench.suites.problems import EXAMPLE
-    from cqbench.terminal import tell
+    from cqbench.suites.report import console as suite_console
 
     folder = Location.of(output_dir)
     store, rollouts, solutions = str(folder / "store"), EXAMPLE / "rollouts", EXAMPLE / "solutions"

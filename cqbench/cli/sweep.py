@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
+from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.cli import options
-from cqbench.protocols import LANGUAGES
 
 
 @click.command("sweep")
@@ -32,8 +32,8 @@ def command(predictions: tuple[str, ...], **settings: Any) -> None:
     Each of PREDICTIONS is a file, a folder, or NAME=PATH. Models that the store already has are
     not scored again.
     """
-    from cqbench.reports.console import print_leaderboard
-    from cqbench.runs.sweep import sweep
+    from cqbench.scoring.report.console import print_leaderboard
+    from cqbench.scoring.sweep import sweep
 
     with sweep(predictions, **settings) as store:
         print_leaderboard(store.database)

@@ -5,7 +5,7 @@ import click
 from cqbench.cli import options
 
 if TYPE_CHECKING:
-    from cqbench.inputs.predictions import Columns
+    from cqbench.scoring.predictions import Columns
 
 
 @click.command("validate-submission")
@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 @options.columns
 def command(tasks: str, predictions: str, columns: "Columns") -> None:
     """Check a predictions file without scoring it."""
-    from cqbench.inputs.faults import Faults
-    from cqbench.inputs.predictions import PredictionReader, Target
+    from cqbench.core.faults import Faults
+    from cqbench.core.locations import Location
+    from cqbench.core.terminal import counted
     from cqbench.inputs.sources import find_sources_of_one
-    from cqbench.inputs.tasks import read_tasks
-    from cqbench.locations import Location
-    from cqbench.terminal import counted
+    from cqbench.scoring.predictions import PredictionReader, Target
+    from cqbench.scoring.tasks import read_tasks
 
     sources, faults = find_sources_of_one(predictions), Faults()
     targets = {

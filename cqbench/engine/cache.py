@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cqbench.locations import Location
+from cqbench.core.locations import Location
 
 # The driver writes every shard, so this sets how many workers it can feed.
 _QUICK_TO_WRITE = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}

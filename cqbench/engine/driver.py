@@ -8,14 +8,14 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cqbench.core.locations import Location
+from cqbench.core.paths import home
+from cqbench.core.terminal import tell
 from cqbench.engine.backlog import Backlog, Lane
 from cqbench.engine.cache import Cache
 from cqbench.engine.jobs import Job, Resources
 from cqbench.engine.pool import drain
 from cqbench.engine.shelf import Shelf
-from cqbench.locations import Location
-from cqbench.paths import home
-from cqbench.terminal import tell
 
 
 @dataclass(frozen=True)

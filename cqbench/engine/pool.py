@@ -8,12 +8,12 @@ from typing import Protocol
 
 import pyarrow as pa
 
+from cqbench.core.errors import ToolError
+from cqbench.core.interrupts import uninterrupted
+from cqbench.core.terminal import Show, progress
 from cqbench.engine.backlog import Backlog
 from cqbench.engine.forecast import Forecast
 from cqbench.engine.jobs import Job, Resources, Work
-from cqbench.errors import ToolError
-from cqbench.interrupts import uninterrupted
-from cqbench.terminal import Show, progress
 from cqbench.toolchain.install import ensure_all
 
 # Below this much expected CPU time, starting Ray would cost more than it can give.
@@ -67,7 +67,7 @@ def _site(job: Job, backlog: Backlog, resources: Resources) -> Iterator[Site]:
         resources.workers or len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
     )
     if resources.address not in (None, "local"):
-        from cqbench.engine.ray_site import existing_cluster
+        from cqbench.engine.ray_executor import existing_cluster
 
         with existing_cluster(job, backlog.lanes, resources.address, resources.workers) as site:
             yield site
@@ -75,7 +75,7 @@ def _site(job: Job, backlog: Backlog, resources: Resources) -> Iterator[Site]:
     ensure_all(job.environments(backlog.lanes))
     needs_ray = workers > job.workers_without_ray and backlog.seconds > RAY_WORTH_SECONDS
     if resources.address == "local" or needs_ray:
-        from cqbench.engine.ray_site import private_cluster
+        from cqbench.engine.ray_executor import private_cluster
 
         with _whole(private_cluster(job, backlog.lanes, workers)) as site:
             yield site

@@ -6,9 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from cqbench.errors import InputError
-from cqbench.inputs.faults import Faults, Place, quoted
-from cqbench.locations import Location
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults, Place, quoted
+from cqbench.core.locations import Location
 
 Record = dict[str, Any]
 SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz", ".ndjson", ".parquet")

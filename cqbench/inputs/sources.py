@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from cqbench.errors import InputError
-from cqbench.inputs.faults import quoted
+from cqbench.core.errors import InputError
+from cqbench.core.faults import quoted
+from cqbench.core.locations import Location, PathLike
 from cqbench.inputs.records import SUFFIXES
-from cqbench.locations import Location, PathLike
 
 Given = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
 

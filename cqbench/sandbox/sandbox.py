@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from cqbench.analyzers.supervisor import Supervisor
-from cqbench.errors import ToolError
+from cqbench.core.errors import ToolError
+from cqbench.runtime.supervisor import Supervisor
 from cqbench.sandbox.bubblewrap import PYTHON, REMEDY, walls
 from cqbench.sandbox.imports import early_imports
 from cqbench.sandbox.scripts.messages import receive, send

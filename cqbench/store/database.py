@@ -9,7 +9,7 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 
-from cqbench.paths import QUERIES
+from cqbench.core.paths import QUERIES
 
 _READS = re.compile(r"\b(?:FROM|JOIN)\s+(\w+)")
 # Scoring needs no network, so DuckDB must not go looking for extensions.
@@ -24,7 +24,7 @@ _SETTINGS: dict[str, Any] = {
 def view_statements(folder: str) -> str:
     """SQL that creates a view from each file in the folder, each after those that it reads."""
     queries = {
-        file.stem: file.read_text("utf-8") for file in sorted((QUERIES / folder).glob("*.sql"))
+        file.stem: file.read_text("utf-8") for file in sorted(QUERIES.glob(f"{folder}/*.sql"))
     }
     reads = {
         name: sorted(set(_READS.findall(query)) & set(queries) - {name})

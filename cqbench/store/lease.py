@@ -12,8 +12,8 @@ from contextlib import suppress
 
 from pyarrow import fs
 
-from cqbench.errors import CqbenchError
-from cqbench.locations import Location
+from cqbench.core.errors import CqbenchError
+from cqbench.core.locations import Location
 
 LEASE_SECONDS = 30.0
 _RENEWALS_PER_LEASE = 6

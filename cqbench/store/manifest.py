@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from cqbench import __version__
-from cqbench.errors import InputError
-from cqbench.locations import Location
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location
 
 FORMAT_VERSION = 2  # a manifest of version 1 is one of these without `suites`
 MANIFEST = "manifest.json"

@@ -6,7 +6,7 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cqbench.store.schemas import PER_MODEL
+from cqbench.scoring.tables import PER_MODEL
 
 _BUFFERED_ROWS = 2000
 

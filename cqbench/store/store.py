@@ -8,12 +8,13 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from cqbench.errors import InputError
-from cqbench.locations import Location, PathLike
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location, PathLike
+from cqbench.scoring.tables import PER_MODEL, PER_STORE
+from cqbench.store import catalog
 from cqbench.store.database import Database
 from cqbench.store.manifest import Manifest, read_manifest
-from cqbench.store.schemas import PER_MODEL, PER_STORE, TABLES
-from cqbench.store.suite_schemas import PER_JOB
+from cqbench.suites.tables import PER_JOB
 
 _BATCH_ROWS = 2048
 
@@ -85,7 +86,7 @@ def open_store(store: PathLike) -> Store:
 
 def table_files(manifest: Manifest) -> dict[str, list[str]]:
     """Each table's files, relative to the store."""
-    files: dict[str, list[str]] = {table: [] for table in TABLES}
+    files: dict[str, list[str]] = {table: [] for table in catalog.schemas()}
     for folder, tables in listed_folders(manifest).items():
         for table in tables:
             files[table].append(f"{folder}/{table}.parquet")
@@ -107,10 +108,13 @@ def connect(root: Location, files: Mapping[str, Sequence[str]], **tables: pa.Tab
     """The store's views over these files and tables; any other table is empty."""
     datasets = {
         table: ds.dataset(
-            [(root / name).path for name in names], TABLES[table], "parquet", root.filesystem
+            [(root / name).path for name in names],
+            catalog.schema(table),
+            "parquet",
+            root.filesystem,
         )
         for table, names in files.items()
         if names
     }
-    empty = {table: schema.empty_table() for table, schema in TABLES.items()}
-    return Database(empty | datasets | tables, "views")
+    empty = {table: schema.empty_table() for table, schema in catalog.schemas().items()}
+    return Database(empty | datasets | tables, catalog.VIEWS)

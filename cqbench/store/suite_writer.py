@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 
-from cqbench.locations import Location
+from cqbench.core.locations import Location
 from cqbench.store import writer
-from cqbench.store.bootstrap import resample_problems
+from cqbench.store.catalog import schema
 from cqbench.store.manifest import Manifest, SuiteRun, Suites, read_manifest
 from cqbench.store.store import connect
-from cqbench.store.suite_schemas import PER_JOB
+from cqbench.suites.statistics import resample_problems
+from cqbench.suites.tables import PER_JOB
 
 Tables = Mapping[str, pa.Table]
 
@@ -23,8 +24,8 @@ def commit_runs(
     runs = {run.identity: run for run in before.suites.runs} if before.suites else {}
     for run, given in results:
         tables = {
-            name: given[name].select(schema.names).cast(schema)
-            for name, schema in PER_JOB[run.job].items()
+            name: given[name].select(schema(name).names).cast(schema(name))
+            for name in PER_JOB[run.job]
         }
         with connect(store, {}, problems=problems, **tables) as database:
             tables["suite_intervals"] = resample_problems(database)

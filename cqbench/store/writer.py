@@ -13,10 +13,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import BaseFileLock, FileLock
 
-from cqbench.errors import InputError
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.locations import Location, require_writable
-from cqbench.store.bootstrap import resample_models, resample_pairs
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location, require_writable
+from cqbench.core.terminal import tell
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.statistics import resample_models, resample_pairs
+from cqbench.scoring.tables import MODELS, PER_MODEL, RESAMPLES
+from cqbench.store import catalog
 from cqbench.store.database import view_statements
 from cqbench.store.lease import Lease
 from cqbench.store.manifest import (
@@ -28,9 +31,7 @@ from cqbench.store.manifest import (
     Scoring,
     read_manifest,
 )
-from cqbench.store.schemas import MODELS, PER_MODEL, RESAMPLES, TABLES
 from cqbench.store.store import connect, listed_folders, table_files
-from cqbench.terminal import tell
 
 _DATA, _UNFINISHED, _VIEWS, _LOCK = "data", "unfinished", "views.sql", ".lock"
 _WRITERS = ".writers"
@@ -200,13 +201,13 @@ def _views_sql(manifest: Manifest) -> str:
             for table, files in table_files(manifest).items()
         )
     opening = f"-- Open this store with: cd STORE && duckdb -init {_VIEWS}"
-    return f"{opening}\n\n{tables}\n{view_statements('views')}"
+    return f"{opening}\n\n{tables}\n{view_statements(catalog.VIEWS)}"
 
 
 def _source(connection: duckdb.DuckDBPyConnection, table: str, files: list[str]) -> str:
     if files:
         return f"FROM read_parquet({files!r}, hive_partitioning = false)"
-    empty = connection.from_arrow(TABLES[table].empty_table())
+    empty = connection.from_arrow(catalog.schema(table).empty_table())
     columns = zip(empty.columns, empty.types, strict=True)
     nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns)
     return f"SELECT {nulls} LIMIT 0"

@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 from zipfile import ZipFile
 
-from cqbench.errors import CqbenchError
-from cqbench.scratch import Scratch
-from cqbench.terminal import tell
+from cqbench.core.errors import CqbenchError
+from cqbench.core.scratch import Scratch
+from cqbench.core.terminal import tell
 from cqbench.toolchain.shipping import provide_libraries
 
 # Names in the parcel, and in the reply.

@@ -14,7 +14,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
-from cqbench.errors import InputError, ToolError
+from cqbench.core.errors import InputError, ToolError
 
 JobInfo = dict[str, Any]
 

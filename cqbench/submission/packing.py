@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cqbench.errors import InputError
-from cqbench.inputs.benchmark import Benchmark
-from cqbench.inputs.rulebook import TABLES, WORKBOOKS
-from cqbench.locations import Location, is_uri
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location, is_uri
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.rulebook import TABLES, WORKBOOKS
 from cqbench.store import writer
 from cqbench.submission.parcel import Parcel
 from cqbench.suites.problems import SEABORN_FOLDER, Problems

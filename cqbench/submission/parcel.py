@@ -8,8 +8,8 @@ from itertools import count
 from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
+from cqbench.core.locations import Location, is_uri
 from cqbench.inputs.sources import find_sources
-from cqbench.locations import Location, is_uri
 from cqbench.submission.job import ARGUMENTS, PIECE, STORE
 
 UPLOADED = "uploaded"

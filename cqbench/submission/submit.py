@@ -11,14 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from zipfile import BadZipFile, ZipFile
 
-from cqbench.digests import digest
-from cqbench.errors import InputError, ToolError
-from cqbench.locations import Location
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError, ToolError
+from cqbench.core.locations import Location
+from cqbench.core.terminal import printable, tell
 from cqbench.store import writer
 from cqbench.submission import job
 from cqbench.submission.jobs_api import JobInfo, JobsApi, UnreachableError
 from cqbench.submission.parcel import UPLOADED, Parcel, pieces, zipped
-from cqbench.terminal import printable, tell
 from cqbench.toolchain.shipping import PACKAGE_URI, shipped_package
 
 _UNDER_WAY = ("PENDING", "RUNNING")

@@ -1,4 +1,4 @@
-"""Solutions against model-written suites. `queries/views/agreement_picks.sql` makes the pick."""
+"""Solutions against model-written suites. The view `agreement_picks` makes the pick."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cqbench.digests import digest
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.faults import quoted
+from cqbench.core.locations import PathLike
+from cqbench.core.terminal import counted, tell
 from cqbench.engine.jobs import Resources
-from cqbench.errors import InputError
-from cqbench.inputs.faults import quoted
 from cqbench.inputs.sources import Given
-from cqbench.locations import PathLike
 from cqbench.store.manifest import SuiteRun
 from cqbench.store.store import Store, open_store
 from cqbench.store.suite_writer import Tables
@@ -24,7 +25,6 @@ from cqbench.suites.solutions import read_solutions
 from cqbench.suites.staging import Staged, by_problem, named, places_in_runs
 from cqbench.suites.suite import Test
 from cqbench.suites.trials import heavy_libraries
-from cqbench.terminal import counted, tell
 
 _TESTS_A_TRIAL = 25
 

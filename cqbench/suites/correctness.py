@@ -6,9 +6,9 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cqbench.core.locations import PathLike
 from cqbench.engine.jobs import Resources
 from cqbench.inputs.sources import Given
-from cqbench.locations import PathLike
 from cqbench.store.manifest import SuiteRun
 from cqbench.store.store import Store, open_store
 from cqbench.store.suite_writer import Tables

@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from cqbench.core.locations import Location
+from cqbench.core.terminal import counted, tell
 from cqbench.engine.driver import Inputs, compute
 from cqbench.engine.jobs import Resources
 from cqbench.engine.shelf import Shelf
-from cqbench.locations import Location
 from cqbench.sandbox.sandbox import probe
 from cqbench.sandbox.scripts.trial import KILLED
 from cqbench.suites.problems import Problem, Problems, data_sets_in
 from cqbench.suites.suite import Test
 from cqbench.suites.trials import TRIALS, Trials, heavy_libraries
-from cqbench.terminal import counted, tell
 from cqbench.toolchain.install import is_installed
 from cqbench.toolchain.suite_pins import LIBRARIES
 

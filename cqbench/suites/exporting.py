@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pyarrow.parquet as pq
 
-from cqbench.locations import Location
+from cqbench.core.locations import Location
 from cqbench.store.store import Store
 from cqbench.suites import layout
 from cqbench.suites.problems import DS1000

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from cqbench.digests import digest
-from cqbench.errors import InputError
-from cqbench.inputs.faults import Faults, quoted
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults, quoted
+from cqbench.core.locations import PathLike
+from cqbench.core.terminal import counted
 from cqbench.inputs.records import whole_number
 from cqbench.inputs.sources import Given
-from cqbench.locations import PathLike
+from cqbench.store.catalog import schema
 from cqbench.store.database import Database
 from cqbench.store.manifest import SuiteRun
 from cqbench.store.store import Store, open_store
-from cqbench.store.suite_schemas import ROLLOUTS
 from cqbench.store.suite_writer import Tables
 from cqbench.suites.exporting import refresh_copies
 from cqbench.suites.problems import DS1000
@@ -21,7 +22,6 @@ from cqbench.suites.recording import Destination
 from cqbench.suites.rollouts import FACTS
 from cqbench.suites.rows import Row, RowReader, optional_text, sources_of
 from cqbench.suites.staging import Stage, Staged, named
-from cqbench.terminal import counted
 
 _UNNEEDED = ("raw_text", "extracted_code", "sampling_params")
 _REMEDY = (
@@ -92,7 +92,7 @@ def _result(verdicts: Staged, rollouts: Staged | None) -> tuple[SuiteRun, Tables
     run.origin = "imported"
     tests = named(verdicts.table, model=run.model, setup_code=None, check_code=None)
     if rollouts is None:
-        return run, {"faithfulness": tests, "rollouts": ROLLOUTS.empty_table()}
+        return run, {"faithfulness": tests, "rollouts": schema("rollouts").empty_table()}
     with Database({"verdicts": verdicts.table, "rollouts": rollouts.table}) as database:
         for odd in database.rows(_MISMATCHES):
             raise InputError(

@@ -5,10 +5,10 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from cqbench.errors import InputError
-from cqbench.inputs.faults import quoted
+from cqbench.core.errors import InputError
+from cqbench.core.faults import quoted
+from cqbench.core.locations import Location
 from cqbench.inputs.sources import Source
-from cqbench.locations import Location
 from cqbench.suites.problems import DS1000
 from cqbench.suites.rows import ROLE, Author
 

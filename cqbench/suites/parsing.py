@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from cqbench.core.locations import Location, PathLike, output_file, require_writable
 from cqbench.inputs.records import whole_number
 from cqbench.inputs.sources import Given
-from cqbench.locations import Location, PathLike, output_file, require_writable
 from cqbench.suites import layout
 from cqbench.suites.problems import DS1000, Problems
 from cqbench.suites.rollouts import facts, read_suites

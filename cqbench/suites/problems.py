@@ -11,13 +11,13 @@ from typing import Annotated, Self
 import pyarrow as pa
 from pydantic import AfterValidator, AliasPath, BaseModel, Field, TypeAdapter
 
-from cqbench.digests import digest
-from cqbench.errors import InputError
-from cqbench.inputs.faults import Faults
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults
+from cqbench.core.locations import Location, PathLike
+from cqbench.core.paths import STARTER, fetched
 from cqbench.inputs.records import read_records, well_formed
-from cqbench.locations import Location, PathLike
-from cqbench.paths import STARTER, fetched
-from cqbench.store.suite_schemas import PROBLEMS
+from cqbench.store.catalog import schema
 from cqbench.suites.frames import Frame, FrameError, read_frame
 
 DS1000, PROBLEMS_FILE, SEABORN_FOLDER = "ds1000", "ds1000.jsonl.gz", "seaborn-data"
@@ -109,7 +109,9 @@ class Problems:
 
     @property
     def table(self) -> pa.Table:
-        return pa.Table.from_pylist([each.model_dump() for each in self.by_id.values()], PROBLEMS)
+        return pa.Table.from_pylist(
+            [each.model_dump() for each in self.by_id.values()], schema("problems")
+        )
 
     @cached_property
     def data_files(self) -> dict[str, Location]:

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults, quoted
+from cqbench.core.locations import Location, PathLike
+from cqbench.core.scratch import Scratch
+from cqbench.core.terminal import counted, tell
 from cqbench.engine.cache import Cache
 from cqbench.engine.jobs import Resources
-from cqbench.errors import InputError
-from cqbench.inputs.faults import Faults, quoted
-from cqbench.locations import Location, PathLike
-from cqbench.scratch import Scratch
 from cqbench.store import writer
 from cqbench.store.manifest import SuiteRun
 from cqbench.store.suite_writer import Tables, commit_runs
 from cqbench.suites.execution import Errors, Trial, execute
 from cqbench.suites.problems import Problems
-from cqbench.terminal import counted, tell
 from cqbench.toolchain.suite_pins import VERSIONS
 
 _LONGEST_SECONDS = 86_400

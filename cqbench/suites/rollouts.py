@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cqbench.inputs.faults import Faults, quoted
+from cqbench.core.faults import Faults, quoted
+from cqbench.core.terminal import counting
 from cqbench.inputs.sources import Given, Source
 from cqbench.suites import layout, syntax
 from cqbench.suites.problems import Problems
 from cqbench.suites.rows import Row, RowReader, optional_text, sources_of
 from cqbench.suites.staging import KEY, Stage, Staged, places_in_runs
 from cqbench.suites.suite import Suite, Test, suite_in_json, suite_in_reply
-from cqbench.terminal import counting
 
 FACTS = {
     "parse_ok": pa.bool_(),

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from cqbench.errors import InputError
-from cqbench.inputs.faults import Faults, Place, quoted
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults, Place, quoted
 from cqbench.inputs.records import Record, read_records, well_formed, whole_number
 from cqbench.inputs.sources import Given, Source, Stems, find_sources
 from cqbench.store.manifest import MANIFEST

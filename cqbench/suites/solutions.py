@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from cqbench.inputs.faults import Faults, quoted
+from cqbench.core.faults import Faults, quoted
 from cqbench.inputs.records import Record, well_formed
 from cqbench.inputs.replies import fences_in, without_reasoning
 from cqbench.inputs.sources import Given

@@ -9,7 +9,7 @@ from itertools import islice
 from queue import LifoQueue
 from typing import TypeVar
 
-from cqbench.analyzers.supervisor import AnalysisError, Server, Supervisor
+from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
 from cqbench.suites.suite import Suite, Test
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import GROUP, SANDBOX

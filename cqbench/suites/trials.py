@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import pyarrow as pa
 
-from cqbench.digests import digest, source_digest
-from cqbench.errors import ToolError
-from cqbench.paths import PACKAGE
+from cqbench.core.digests import digest, source_digest
+from cqbench.core.errors import ToolError
 from cqbench.sandbox.sandbox import Program, Sandbox
 from cqbench.sandbox.scripts.trial import KILLED
 from cqbench.toolchain.pins import Environment
@@ -32,6 +30,8 @@ TRIALS = pa.schema(
 _OUTCOMES = pa.schema({"key": _TEXT, "errors": pa.list_(_TEXT), "failure": _TEXT})
 _HEAVY = {"tensorflow": TENSORFLOW, "keras": TENSORFLOW, "torch": PYTORCH}
 _IMPORTS = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+# The code that a cached result depends on.
+_OWN_SOURCE = ("sandbox", "suites/trials.py", "suites/execution.py", "suites/frames.py")
 
 
 def heavy_libraries(*texts: str) -> set[str]:
@@ -64,7 +64,7 @@ class Trials:
 
     def fingerprint(self, lane: str) -> str:
         versions = [environment.versions for environment in self.environments([lane])]
-        return digest(lane, versions, _own_source())[:20]
+        return digest(lane, versions, source_digest(*_OWN_SOURCE))[:20]
 
     def seconds_each(self, lane: str) -> float:
         return self.seconds_by_lane[lane]
@@ -113,8 +113,3 @@ class TrialWorker:
             "errors": errors,
             "failure": KILLED if KILLED in errors else None,
         }
-
-
-@cache
-def _own_source() -> list[str]:
-    return [source_digest(PACKAGE / folder) for folder in ("sandbox", "suites")]

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from cqbench.errors import ToolError
-from cqbench.paths import PACKAGE, home
-from cqbench.terminal import progress, tell
+from cqbench.core.errors import ToolError
+from cqbench.core.paths import PACKAGE, home
+from cqbench.core.terminal import progress, tell
 from cqbench.toolchain.pins import Environment
 
 _FINISHED = "installed"

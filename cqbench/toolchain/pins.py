@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cqbench.digests import digest
-from cqbench.paths import home
-from cqbench.protocols import Protocol
+from cqbench.analyzers.protocols import Protocol
+from cqbench.core.digests import digest
+from cqbench.core.paths import home
 
 PMD_VERSION = "7.12.0"
 PYTHONS = {"3.10": "python=3.10.22", "3.12": "python=3.12.15"}

@@ -8,8 +8,8 @@ import sys
 from importlib import invalidate_caches, metadata
 from pathlib import Path
 
-from cqbench.digests import digest
-from cqbench.paths import BUNDLED, home, package_files
+from cqbench.core.digests import digest
+from cqbench.core.paths import BUNDLED, home, package_files
 from cqbench.toolchain.install import build_once
 
 # Set in a submitted job, to the package as it was uploaded.

@@ -1,0 +1,1 @@
+"""What every other package needs: errors, the terminal, files and digests."""

@@ -1,0 +1,1 @@
+"""The checks of `cqbench doctor`, which test the tools of every job."""

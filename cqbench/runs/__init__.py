@@ -1,1 +1,0 @@
-"""The jobs that users ask for, each joining inputs, engine and store."""

@@ -1,0 +1,249 @@
+"""The one process boundary: limits, restarts and the splitting of a failed batch.
+
+Time is counted in CPU seconds by the kernel, so a busy machine changes no verdict.
+"""
+
+import json
+import math
+import os
+import resource
+import select
+import signal
+import subprocess
+import threading
+import time
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from tempfile import TemporaryFile
+from typing import Any, TypeVar
+
+from cqbench.core.errors import ToolError
+from cqbench.core.paths import PACKAGE
+from cqbench.core.scratch import Scratch
+from cqbench.toolchain.pins import Environment
+
+CPU_SECONDS = 30  # for one analyzer on one sample
+MEMORY_BYTES = 1 << 30  # for one analyzer process
+_STACK_BYTES = 8 << 20  # the usual, whatever the user's shell has set
+_ROOM_BYTES = 4 << 20  # with less scratch space than this, no failure is put down to a sample
+# Only a deadlock lasts this long without using up its CPU time.
+_STALL_SECONDS = 1800
+_START_CPU_SECONDS = 120
+# Leads the children's process group, and ends it when its input closes: when we die, however.
+_WARDEN = ("/bin/sh", "-c", "read _; kill -KILL 0")
+_BOOTSTRAP = (
+    "import runpy, sys; sys.path.append(sys.argv.pop(1));"
+    "runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+)
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+class AnalysisError(Exception):
+    """An analyzer could not finish. Its message is the reason on the sample's row."""
+
+
+class CrashError(AnalysisError):
+    """The process died, which may be no fault of the sample."""
+
+
+class Supervisor:
+    """Starts children in a private folder with an empty environment, and ends them all."""
+
+    def __init__(self, cpu_seconds: int = CPU_SECONDS) -> None:
+        self.cpu_seconds = cpu_seconds
+        self._scratch = Scratch()
+        self.folder = self._scratch.path
+        self._children: set[subprocess.Popen[bytes]] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._warden = subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, env={}, process_group=0)
+        self._dismiss_warden = weakref.finalize(self, _end, self._warden)
+
+    def spawn(
+        self, command: Sequence[object], variables: Mapping[str, str], **streams: Any
+    ) -> subprocess.Popen[bytes]:
+        private = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "LC_ALL": "C.UTF-8"}
+        private["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # fewer page faults and TLB misses
+        with self._lock:
+            self._require_open()
+            child = subprocess.Popen(
+                list(map(str, command)),
+                cwd=self.folder,
+                env={**private, **variables},
+                process_group=self._warden.pid,  # so Ctrl-C is for the driver, and is no crash
+                **streams,
+            )
+            self._children.add(child)
+        _limit(child, resource.RLIMIT_CORE, 0)
+        _limit(child, resource.RLIMIT_DATA, MEMORY_BYTES)
+        _limit(child, resource.RLIMIT_STACK, _STACK_BYTES)
+        return child
+
+    def end(self, child: subprocess.Popen[bytes]) -> None:
+        _end(child)
+        with self._lock:
+            self._children.discard(child)
+
+    def run(
+        self,
+        command: Sequence[object],
+        cpu_seconds: int = _START_CPU_SECONDS,
+        variables: Mapping[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[str]:
+        """Run a command to its end. Being killed or running out of time is an error."""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        child = self.spawn(command, variables or {}, **pipes)
+        try:
+            _limit(child, resource.RLIMIT_CPU, cpu_seconds)
+            output = [
+                text.decode(errors="replace") for text in child.communicate(None, _STALL_SECONDS)
+            ]
+        except subprocess.TimeoutExpired:
+            raise CrashError("stalled") from None
+        finally:
+            self.end(child)
+        if child.returncode < 0:
+            raise _death(child.returncode, cpu_seconds)
+        return subprocess.CompletedProcess(child.args, child.returncode, *output)
+
+    def in_batches(
+        self, analyze: Callable[[Sequence[Item], int], Sequence[Outcome]], items: Sequence[Item]
+    ) -> list[Outcome | AnalysisError]:
+        """Call `analyze(items, cpu_seconds)`, halving a failed batch until the culprit is alone.
+
+        A batch never gets more time than one sample, so it cannot carry a sample past the limit.
+        """
+        if len(items) <= 1:
+            return [self.attempt(lambda: analyze(items, self.cpu_seconds)[0])] if items else []
+        try:
+            return list(analyze(items, min(self.cpu_seconds, 4 + len(items) // 8)))
+        except AnalysisError:
+            half = len(items) // 2
+            return self.in_batches(analyze, items[:half]) + self.in_batches(analyze, items[half:])
+
+    def attempt(self, analyze: Callable[[], Outcome]) -> Outcome | AnalysisError:
+        """Analyze one sample, and once more after a crash."""
+        try:
+            with suppress(CrashError):
+                return analyze()
+            return analyze()
+        except AnalysisError as error:
+            self.rule_out_own_faults()
+            return error
+
+    def rule_out_own_faults(self) -> None:
+        """Stop the run if an analyzer may have failed for a full disk, or because we ended it."""
+        self._require_open()
+        try:
+            with TemporaryFile(dir=self.folder) as probe:
+                os.posix_fallocate(probe.fileno(), 0, _ROOM_BYTES)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.folder)) from None
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            children = list(self._children)
+        for child in children:
+            child.kill()
+            child.wait()
+        self._dismiss_warden()
+        self._scratch.close()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise ToolError("The analyzers were shut down.")
+
+
+class Server:
+    """A warm analyzer: a script of `scripts/` that answers one JSON line with another."""
+
+    def __init__(
+        self,
+        supervisor: Supervisor,
+        environment: Environment,
+        group: str,
+        script: str,
+        settings: Mapping[str, object],
+    ) -> None:
+        self._supervisor = supervisor
+        self._script = script
+        here = PACKAGE / "analyzers"
+        self._command = [environment.python, "-S", "-c", _BOOTSTRAP, here, f"scripts.{script}"]
+        self._variables = {"PYTHONPATH": str(environment.packages(group)), "PYTHONHASHSEED": "0"}
+        self._settings = settings
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def ask(self, request: object) -> dict[str, Any] | AnalysisError:
+        return self._supervisor.attempt(lambda: self._ask(request))
+
+    def _ask(self, request: object) -> dict[str, Any]:
+        reply = self._exchange(self._child or self._start(), request, self._supervisor.cpu_seconds)
+        if reply.get("restart"):
+            self._stop()
+        if "error" in reply:
+            # Earlier samples may have used up the memory: only a fresh process has the last word.
+            raise (CrashError if reply.get("restart") else AnalysisError)(reply["error"])
+        return dict(reply["result"])
+
+    def _start(self, tries: int = 2) -> subprocess.Popen[bytes]:
+        log = self._supervisor.folder / f"{self._script}.log"
+        with log.open("wb") as errors:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
+            self._child = child = self._supervisor.spawn(self._command, self._variables, **pipes)
+        try:
+            self._exchange(child, self._settings, _START_CPU_SECONDS)
+        except AnalysisError as error:
+            if tries > 1:
+                return self._start(tries - 1)
+            self._supervisor.rule_out_own_faults()
+            cause = log.read_text(errors="replace").strip()[-600:] or error
+            raise ToolError(
+                f"{self._script} did not start: {cause}\nRun `cqbench doctor`."
+            ) from None
+        return child
+
+    def _exchange(self, child: subprocess.Popen[bytes], request: object, cpu_seconds: int) -> Any:
+        assert child.stdin and child.stdout
+        with suppress(OSError):  # a child that has died shows below
+            spent = time.clock_gettime(~child.pid << 3 | 2)  # Linux's CPU clock for that process
+            _limit(child, resource.RLIMIT_CPU, math.ceil(spent) + cpu_seconds)
+            child.stdin.write(json.dumps(request).encode() + b"\n")
+            child.stdin.flush()
+        waiting = select.poll()
+        waiting.register(child.stdout, select.POLLIN)
+        line = child.stdout.readline() if waiting.poll(_STALL_SECONDS * 1000) else b""
+        if line.endswith(b"\n"):
+            return json.loads(line)
+        self._stop()
+        raise _death(child.returncode, cpu_seconds)
+
+    def _stop(self) -> None:
+        if self._child:
+            self._supervisor.end(self._child)
+            self._child = None
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    child.kill()
+    child.wait()
+    for pipe in filter(None, (child.stdin, child.stdout, child.stderr)):
+        with suppress(OSError):
+            pipe.close()
+
+
+def _limit(child: subprocess.Popen[bytes], kind: int, value: int) -> None:
+    with suppress(ProcessLookupError):
+        _, ceiling = resource.prlimit(child.pid, kind)
+        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+        resource.prlimit(child.pid, kind, (allowed, ceiling))
+
+
+def _death(status: int, cpu_seconds: int) -> AnalysisError:
+    if status == -signal.SIGXCPU:
+        return AnalysisError(f"used more than {cpu_seconds} s of CPU time")
+    how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    return CrashError(f"crashed or ran out of memory ({how})")

@@ -1,0 +1,135 @@
+"""Finds a benchmark's files, and the rules that belong to it."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+from pydantic import BaseModel, ValidationError
+
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location, PathLike
+from cqbench.core.paths import MAPPINGS, STARTER, fetched
+from cqbench.inputs.records import SUFFIXES
+from cqbench.scoring.predictions import Target
+from cqbench.scoring.rulebook import OFFICIAL_RULES, WORKBOOKS, Rulebook, read_rulebook
+from cqbench.scoring.tasks import read_task_table
+
+OFFICIAL = "cqbench-v1"
+THRESHOLD = 3  # the findings with which a model's output counts towards selecting its task
+
+
+class BenchmarkManifest(BaseModel, extra="allow"):
+    """A benchmark's `manifest.json`. Paths are relative to it."""
+
+    rules: str | None = None
+    mappings: str | None = None
+    made_by: str | None = None  # the cqbench command that wrote the benchmark
+    threshold: int = THRESHOLD
+    sha256: dict[str, str] = {}
+
+
+def fetched_release() -> Path:
+    """Where the official release lies once fetched, laid out like a checkout."""
+    return fetched(OFFICIAL)
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    tasks_file: Location
+    references_file: Location
+
+    @staticmethod
+    def find(given: PathLike) -> "Benchmark":
+        """From a folder, an official checkout, or the name `starter` or `cqbench-v1`."""
+        folder = Location.of(given)
+        named = {"starter": STARTER, OFFICIAL: fetched_release()}
+        if not folder.exists() and str(given) in named:
+            folder = Location.of(named[str(given)])
+            if not folder.exists():
+                raise InputError(f"{OFFICIAL} is not on this machine. Get it with `cqbench fetch`.")
+        for candidate in (folder, folder / "benchmark") if folder.is_folder() else ():
+            if (candidate / "tasks.jsonl").exists():
+                return Benchmark(candidate / "tasks.jsonl", candidate / "references.jsonl")
+        raise InputError(
+            f"{folder} is not a benchmark. Give --benchmark a folder with tasks.jsonl and "
+            f"references.jsonl, or the name `starter` or `{OFFICIAL}`."
+        )
+
+    @property
+    def folder(self) -> Location:
+        return self.tasks_file.parents[0]
+
+    @cached_property
+    def tasks(self) -> pa.Table:
+        return read_task_table(self.tasks_file, self.references_file)
+
+    @cached_property
+    def targets(self) -> dict[str, Target]:
+        """By task id, in order."""
+        ids, *fields = (self.tasks[name].to_pylist() for name in ("task_id", *Target._fields))
+        return dict(zip(ids, map(Target, *fields), strict=True))
+
+    @property
+    def versions(self) -> list[str]:
+        return sorted(self.tasks["benchmark_version"].unique().to_pylist())
+
+    @property
+    def is_official(self) -> bool:
+        return OFFICIAL in self.versions
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.tasks.to_pydict())
+
+    def files_in(self, name: str) -> dict[str, Location]:
+        """The `baselines` or the `results`, by model."""
+        return {
+            file.stem: file for file in (self.folder / name).files() if file.name.endswith(SUFFIXES)
+        }
+
+    def rulebook(self, rules: PathLike | None = None, mappings: PathLike | None = None) -> Rulebook:
+        return read_rulebook(*self.rulebook_files(rules, mappings))
+
+    def rulebook_files(
+        self, rules: PathLike | None = None, mappings: PathLike | None = None
+    ) -> tuple[Location, Location]:
+        if rules and mappings:
+            return Location.of(rules), Location.of(mappings)
+        own_rules, own_mappings = (
+            self._official_files(rules) if self.is_official else self._own_files()
+        )
+        return Location.of(rules or own_rules), Location.of(mappings or own_mappings)
+
+    def _official_files(self, rules: PathLike | None) -> tuple[Location, Location]:
+        around_rules = Location.of(rules).parents if rules else []
+        for root in [*self.tasks_file.parents, Location.of(fetched_release()), *around_rules]:
+            needed = [OFFICIAL_RULES, *(f"mappings/{workbook}" for workbook in WORKBOOKS.values())]
+            if all((root / name).exists() for name in needed):
+                return root / OFFICIAL_RULES, root / "mappings"
+        raise InputError(
+            f"{self.tasks_file} holds {OFFICIAL} tasks, which are scored with the official rules "
+            "and mappings, and those are not here. Get them with `cqbench fetch`, or name them "
+            "with --rules FILE and --mappings FOLDER."
+        )
+
+    def _own_files(self) -> tuple[Location, Location]:
+        manifest = self.manifest()
+        in_folder = [file for file in (self.folder / "rules").files() if file.stem == "semgrep"]
+        rules = self.folder / manifest.rules if manifest.rules else next(iter(in_folder), None)
+        mappings = self.folder / manifest.mappings if manifest.mappings else None
+        return rules or Location.of(STARTER / "rules/semgrep.yaml"), mappings or Location.of(
+            MAPPINGS
+        )
+
+    def manifest(self) -> BenchmarkManifest:
+        file = self.folder / "manifest.json"
+        try:
+            fields = json.loads(file.read_bytes()) if file.exists() else {}
+            # An official checkout may have a manifest of its own kind.
+            foreign = isinstance(fields, dict) and fields and "made_by" not in fields
+            return BenchmarkManifest.model_validate({} if foreign and self.is_official else fields)
+        except (ValueError, ValidationError) as error:
+            raise InputError(f"{file} is not a benchmark's manifest: {error}") from None

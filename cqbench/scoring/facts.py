@@ -1,0 +1,67 @@
+"""What a worker records about one piece of code. queries/scoring/judging/ judges it."""
+
+import pyarrow as pa
+
+METRICS = (
+    "nloc",
+    "ccn",
+    "parameter_count",
+    "max_nesting_depth",
+    "distinct_operators",
+    "total_operators",
+    "distinct_operands",
+    "total_operands",
+    "halstead_volume",
+    "halstead_difficulty",
+    "halstead_effort",
+    "maintainability_index",
+)
+TEXTS = pa.list_(pa.string())
+SCAN_ERRORS = pa.list_(pa.struct({"type": pa.string(), "message": pa.string()}))
+
+_DEFINITION = pa.struct(
+    {
+        "names": TEXTS,  # the names under which it can be the target
+        "arity": pa.int32(),
+        "ast_node_count": pa.int32(),
+        "statement_count": pa.int32(),
+        "explicit_stub": pa.bool_(),
+        "constant_noop_only": pa.bool_(),
+    }
+)
+_FUNCTION = pa.struct(
+    {"name": pa.string(), "nested": pa.bool_(), **dict.fromkeys(METRICS, pa.float64())}
+)
+_POSITION = dict.fromkeys(("line", "column", "end_line", "end_column"), pa.int32())
+_FINDING = pa.struct(
+    {
+        "rule": pa.string(),  # clang-tidy may give several, separated by commas
+        **_POSITION,
+        "submitted": pa.struct(_POSITION),  # null where the analyzer read the submitted text
+        "message": pa.string(),
+        "severity": pa.string(),
+        "tag": pa.string(),  # pylint's message id, PMD's category, or a digest of the matched lines
+    }
+)
+
+# A list of findings is null if its analyzer was skipped or failed.
+FACTS = pa.schema(
+    {
+        "key": pa.string(),
+        "language": pa.string(),
+        "blank": pa.bool_(),
+        "parseable": pa.bool_(),  # null if the structure could not be measured
+        "refused": pa.bool_(),  # PMD cannot parse it
+        "token_count": pa.int32(),
+        "lexical_tokens": TEXTS,
+        "definitions": pa.list_(_DEFINITION),
+        "complexity_status": pa.string(),
+        "function_count_detected": pa.int32(),
+        "functions": pa.list_(_FUNCTION),
+        "diagnostics": TEXTS,
+        "defects": pa.list_(_FINDING),
+        "vulnerabilities": pa.list_(_FINDING),
+        "semgrep_errors": SCAN_ERRORS,
+        "failure": pa.string(),
+    }
+)

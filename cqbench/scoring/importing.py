@@ -1,0 +1,183 @@
+"""Reads a results file, ours or the study's, into a model's tables."""
+
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, NotRequired
+
+import pyarrow as pa
+from pydantic import Field, StrictBool, TypeAdapter
+
+from cqbench.analyzers.protocols import LANGUAGES, Language
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults, quoted
+from cqbench.core.locations import Location
+from cqbench.inputs.records import Record, read_records
+from cqbench.scoring.predictions import Target
+from cqbench.scoring.tables import NO_RULE_SET
+from cqbench.scoring.tasks import Keyed
+from cqbench.store.manifest import ModelEntry, Scoring
+from cqbench.store.parts import PartWriter
+from cqbench.store.writer import Addition
+
+Count = Annotated[int, Field(ge=0, lt=2**31)] | None
+
+# The original evaluator prefixed each rule's id with the folder of its rule file.
+_RULE_PREFIX = "cqbench.rules."
+_FROZEN = "precomputed_frozen_study_results"
+_REMEDY = "Name a results file, as `cqbench evaluate` writes it; predictions must be scored first."
+
+
+class _Result(Keyed):
+    language: Language
+    submitted: StrictBool
+    parseable: StrictBool
+    target_present: StrictBool
+    nonstub: StrictBool
+    strict_nontrivial: StrictBool
+    defects_total: Count
+    vulns_total: Count
+    vulns_high_sev: Count
+    static_analysis_status: str
+    protocol: NotRequired[str]
+    rule_set: NotRequired[str | None]
+    defect_findings: NotRequired[list[dict[str, Any]] | None]
+    vulnerability_findings: NotRequired[list[dict[str, Any]] | None]
+
+
+def import_results(
+    file: Location,
+    model: str,
+    folder: Path,
+    targets: Mapping[str, Target] | None = None,
+    languages: Collection[str] = LANGUAGES,
+) -> Addition:
+    """With `targets`, just those tasks are taken, and each must be there."""
+    faults, shape = Faults(), TypeAdapter(_Result)
+    seen: set[str] = set()
+    scorings: set[Scoring] = set()
+    try:
+        with (
+            PartWriter(folder, "samples"),
+            PartWriter(folder, "verdicts") as verdicts,
+            PartWriter(folder, "findings") as findings,
+        ):
+            for place, row in read_records(file, faults):
+                if not faults.validate(shape, row, place, _REMEDY):
+                    continue
+                task_id = row["task_id"]
+                if task_id in seen:
+                    faults.add(place, f"repeated task id {quoted(task_id)}", "Keep one row a task.")
+                seen.add(task_id)
+                if row["language"] not in languages or (targets and task_id not in targets):
+                    continue
+                scorings.add(scoring := _scoring(row))
+                position = targets[task_id].position if targets else len(seen)
+                own = {"model": model, "task_id": task_id, "sample": 0, "language": row["language"]}
+                verdicts.add(_verdict(row) | own | {"position": position, **scoring.__dict__})
+                for finding in _findings(row):
+                    findings.add(finding | own)
+    except (
+        pa.ArrowInvalid,
+        pa.ArrowTypeError,
+        AttributeError,
+        TypeError,
+        ValueError,
+        OverflowError,
+    ) as error:
+        raise InputError(f"{file}: a field has the wrong type ({error}). {_REMEDY}") from None
+    for task_id, target in (targets or {}).items():
+        if target.language in languages and task_id not in seen:
+            faults.add(
+                file,
+                f"no row for {quoted(task_id)}",
+                "Use results that cover every task of the benchmark.",
+            )
+    faults.check()
+    if len(scorings) != 1:
+        trouble = "mixes protocols or rule sets" if scorings else "has no rows"
+        raise InputError(f"{file} {trouble}. {_REMEDY}")
+    sha256 = file.sha256()
+    entry = ModelEntry(
+        origin="imported",
+        scoring=scorings.pop(),
+        languages=sorted(languages),
+        content_digest=sha256,
+        inputs={file.name: sha256},
+    )
+    return Addition(entry, folder)
+
+
+def _scoring(row: Record) -> Scoring:
+    status = row["static_analysis_status"]
+    return Scoring(
+        protocol=row.get("protocol") or ("study" if status == _FROZEN else "published"),
+        rule_set=NO_RULE_SET if status == "skipped" else row.get("rule_set"),
+    )
+
+
+def _verdict(row: Record) -> Record:
+    errors = [
+        {
+            "type": kind[0] if isinstance(kind := error.get("type"), list) else kind,
+            "message": error.get("message"),
+        }
+        for error in row.get("semgrep_errors") or ()
+    ]
+    return row | {"semgrep_errors": errors}
+
+
+def _findings(row: Record) -> Iterator[Record]:
+    for number, found in enumerate(row.get("defect_findings") or (), 1):
+        label = found.get("odc_category")
+        yield _placed(
+            found,
+            _first(found, "line", "beginline"),
+            _first(found, "column", "begincolumn"),
+            _first(found, "endLine", "endline"),
+            _first(found, "endColumn", "endcolumn"),
+        ) | {
+            "kind": "defect",
+            "number": number,
+            "rule": _first(found, "symbol", "rule", "check"),
+            "odc_category": label,
+            "odc_type": label and _odc_type(label),
+            "severity": str(_first(found, "type", "priority", "severity")),
+            "message": _first(found, "message", "description"),
+            "tag": _first(found, "message-id", "ruleset"),
+        }
+    for number, found in enumerate(row.get("vulnerability_findings") or (), 1):
+        start, end, extra = (found.get(key, {}) for key in ("start", "end", "extra"))
+        entries = extra.get("metadata", {}).get("cwe") or []
+        yield _placed(
+            found, start.get("line"), start.get("col"), end.get("line"), end.get("col")
+        ) | {
+            "kind": "vulnerability",
+            "number": number,
+            "rule": found.get("check_id", "").removeprefix(_RULE_PREFIX),
+            "cwes": sorted(
+                {
+                    entry.partition(":")[0].upper()
+                    for entry in ([entries] if isinstance(entries, str) else entries)
+                }
+            ),
+            "severity": extra.get("severity"),
+            "high_severity": extra.get("severity") in ("ERROR", "CRITICAL"),
+            "message": extra.get("message"),
+        }
+
+
+def _odc_type(label: str) -> str:
+    return (
+        "function_class_object" if label.startswith("Function") else label.partition("/")[0].lower()
+    )
+
+
+def _first(finding: Record, *keys: str) -> Any:
+    return next((finding[key] for key in keys if key in finding), None)
+
+
+def _placed(finding: Record, *numbers: Any) -> Record:
+    values = (None if number is None else int(number) for number in numbers)
+    reported = dict(zip(("line", "column", "end_line", "end_column"), values, strict=True))
+    line = finding.get("submitted_line", reported["line"])
+    return {"reported": reported, **(reported if line == reported["line"] else {"line": line})}

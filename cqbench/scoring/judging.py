@@ -1,0 +1,132 @@
+"""Turns facts into verdicts, by the views in queries/scoring/judging/."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location, PathLike
+from cqbench.engine.driver import compute
+from cqbench.engine.jobs import Resources
+from cqbench.engine.shelf import Shelf
+from cqbench.scoring.analysis import Analysis
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.facts import FACTS
+from cqbench.scoring.rulebook import Rulebook
+from cqbench.scoring.staging import Staged, inputs_of
+from cqbench.scoring.tables import NO_RULE_SET, SAMPLES, VERDICTS
+from cqbench.store.database import Database
+from cqbench.store.manifest import ModelEntry, Scoring
+from cqbench.store.parts import PartWriter
+from cqbench.store.writer import Addition
+from cqbench.toolchain.pins import PMD_VERSION
+
+SAMPLE_COLUMNS = ["model", "task_id", "sample", "submitted", "finish_reason", "key"]
+_SAMPLES_AT_ONCE = 10_000
+_VERDICTS = f"""
+SELECT {", ".join(VERDICTS.names)} FROM judged JOIN judged_complexity USING (key)
+ORDER BY position, sample
+"""
+_FINDINGS = "FROM judged_findings ORDER BY task_id, sample, kind, number"
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to score. Rules and mappings default to the benchmark's own."""
+
+    protocol: str = "corrected"
+    rules: PathLike | None = None
+    mappings: PathLike | None = None
+    structural_only: bool = False
+    pmd_version: str = PMD_VERSION
+
+
+class Judge:
+    def __init__(self, benchmark: Benchmark, method: Method) -> None:
+        if method.protocol not in PROTOCOLS:
+            raise InputError(
+                f"There is no protocol {method.protocol!r}. Use {' or '.join(PROTOCOLS)}."
+            )
+        protocol = PROTOCOLS[method.protocol]
+        tasks = benchmark.tasks
+        self._rulebook = rulebook = (
+            Rulebook()
+            if method.structural_only
+            else benchmark.rulebook(method.rules, method.mappings)
+        )
+        analysis = Analysis(
+            protocol, method.structural_only, rulebook.rules_json, {}, method.pmd_version
+        )
+        self._tools = {
+            name: version
+            for environment in reversed(analysis.environments(LANGUAGES))
+            for name, version in environment.versions.items()
+        }
+        rule_set = digest(rulebook.rules_digest, rulebook.mappings_digest, method.pmd_version)[:12]
+        self.scoring = Scoring(
+            protocol=protocol.name, rule_set=NO_RULE_SET if method.structural_only else rule_set
+        )
+        settings = {
+            **asdict(protocol),
+            **self.scoring.model_dump(),
+            "structural_only": method.structural_only,
+        }
+        del settings["name"]
+        tables = {
+            "tasks": tasks,
+            "scoring": pa.Table.from_pylist([settings]),
+            "mapping": rulebook.mapping,
+            "security_rules": rulebook.security_rules,
+            "samples": SAMPLES.empty_table().select(SAMPLE_COLUMNS),
+            "facts": FACTS.empty_table(),
+        }
+        self.database = Database(tables, "scoring/judging")
+        rules = self.database.query("FROM defect_rules")
+        self.database.override(defect_rules=rules)
+        needed = (
+            "SELECT language, list(rule ORDER BY rule) FROM defect_rules WHERE needed GROUP BY "
+            "language"
+        )
+        self.analysis = replace(
+            analysis, defect_rules=dict(self.database.connection.execute(needed).fetchall())
+        )
+
+    def score(
+        self, models: Collection[Staged], resources: Resources, checkpoints: Location, scratch: Path
+    ) -> dict[str, Addition]:
+        """Analyze each distinct piece of code once, then write every model's tables."""
+        if not models:
+            return {}
+        shelf = compute(self.analysis, inputs_of(models), resources, checkpoints, scratch)
+        return {staged.model: self._write(staged, shelf) for staged in models}
+
+    def judge(self, samples: pa.Table, facts: pa.Table) -> tuple[pa.Table, pa.Table]:
+        """The verdicts and the findings of these samples."""
+        self.database.register(samples=samples, facts=facts)
+        return self.database.query(_VERDICTS), self.database.query(_FINDINGS)
+
+    def _write(self, staged: Staged, shelf: Shelf) -> Addition:
+        with (
+            PartWriter(staged.folder, "verdicts") as verdicts,
+            PartWriter(staged.folder, "findings") as findings,
+        ):
+            for samples in staged.batches(SAMPLE_COLUMNS, _SAMPLES_AT_ONCE):
+                judged, found = self.judge(samples, shelf.get(samples["key"].to_pylist()))
+                verdicts.write(judged)
+                findings.write(found)
+        analyzed = not self.analysis.structural_only
+        entry = ModelEntry(
+            origin="scored",
+            scoring=self.scoring,
+            languages=staged.languages,
+            content_digest=staged.content_digest,
+            inputs=staged.inputs,
+            rules_digest=self._rulebook.rules_digest if analyzed else None,
+            mappings_digest=self._rulebook.mappings_digest if analyzed else None,
+            tools=self._tools,
+        )
+        return Addition(entry, staged.folder)

@@ -1,0 +1,1 @@
+"""What people read about static scores: the leaderboard, summary files, figures and sections."""

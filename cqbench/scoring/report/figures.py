@@ -1,0 +1,134 @@
+"""The report's figures, as PNG and PDF."""
+
+import io
+import warnings
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from cqbench.reporting.layout import NOT_ANALYZED, one_line, percent
+from cqbench.scoring.report.console import SCOPE
+from cqbench.scoring.report.contents import ODC_LABELS, RATE_LABELS, Page, is_analyzed
+
+FIGURE_FILES = tuple(
+    f"{name}.{form}" for name in ("quality_rates", "odc_heatmap") for form in ("png", "pdf")
+)
+
+# On top of the defaults, so that no matplotlibrc can send a model's name through TeX.
+_STYLE = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "figure.constrained_layout.h_pad": 0.1,
+    "figure.constrained_layout.w_pad": 0.08,
+    "axes.edgecolor": "#c9ced6",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "ytick.left": False,
+}
+_COLORS = {"all": "#1c2430", "python": "#0072b2", "java": "#d55e00", "c": "#009e73"}
+_MUTED = "#667085"
+_MODELS_SHOWN = 40
+_NAME_LENGTH = 44
+
+
+def figure_files(pages: list[Page]) -> dict[str, bytes]:
+    models = [row["model"] for row in pages[0].standings[:_MODELS_SHOWN]]
+    files = {}
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figures = {
+            "quality_rates": _quality_rates(pages, models),
+            "odc_heatmap": _odc_heatmap(pages, models),
+        }
+        for file in FIGURE_FILES:
+            name, form = file.split(".")
+            content = io.BytesIO()
+            undated = {"CreationDate": None} if form == "pdf" else None
+            figures[name].savefig(content, format=form, dpi=150, metadata=undated)
+            figures[name].set_layout_engine("none")  # laying out is most of the work
+            files[file] = content.getvalue()
+    return files
+
+
+def _panels(title: str, count: int, row_inches: float, page: Page) -> tuple[Figure, list[Axes]]:
+    """Side by side, each with a row for each model."""
+    shown = page.standings[:_MODELS_SHOWN]
+    figure = Figure((max(11, 2 + 2.9 * count), 2.1 + row_inches * len(shown)), layout="constrained")
+    if len(shown) < len(page.standings):
+        title += f" (the first {len(shown)} of {len(page.standings)} models)"
+    figure.suptitle(title, x=0.01, ha="left", fontsize=12, fontweight="bold")
+    figure.supxlabel(SCOPE, fontsize=8, color=_MUTED)
+    panels = list(figure.subplots(1, count, squeeze=False)[0])
+    any_ranked = any(row["rank"] for row in shown)
+    labels = [
+        _shortened(one_line(row["model"])) + " (not ranked)" * (any_ranked and not row["rank"])
+        for row in shown
+    ]
+    for panel in panels:
+        panel.set_yticks([])
+        panel.set_ylim(len(shown) - 0.5, -0.5)
+    panels[0].set_yticks(range(len(shown)), labels)
+    return figure, panels
+
+
+def _shortened(name: str) -> str:
+    """Checkpoints tend to differ at the end of their names."""
+    half = _NAME_LENGTH // 2
+    return name if len(name) <= _NAME_LENGTH else f"{name[:half]}…{name[-half:]}"
+
+
+def _say_missing(panel: Axes, row: int, reason: str) -> None:
+    across = panel.get_yaxis_transform()
+    panel.text(0.5, row, reason, transform=across, ha="center", va="center", color=_MUTED)
+
+
+def _quality_rates(pages: list[Page], models: list[str]) -> Figure:
+    title = "Quality rates, with 95% intervals"
+    figure, panels = _panels(title, len(RATE_LABELS), 0.2 + 0.07 * len(pages), pages[0])
+    for panel, (rate, label) in zip(panels, RATE_LABELS.items(), strict=True):
+        panel.set(title=label, xlim=(-0.04, 1.04))
+        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        panel.grid(axis="x", color="#e4e7ec")
+        for place, row in enumerate(pages[0].standings[: len(models)]):
+            if place % 2 == 0:
+                panel.axhspan(place - 0.5, place + 0.5, color="#f5f6f8", zorder=0)
+            if row[rate] is None:
+                _say_missing(panel, place, NOT_ANALYZED)
+        for number, page in enumerate(pages):
+            rows = [r for r in page.standings if r["model"] in models and r[rate] is not None]
+            offset = 0.2 * (number - (len(pages) - 1) / 2)
+            places = [models.index(row["model"]) + offset for row in rows]
+            low, value, high = ([row[rate + end] for row in rows] for end in ("_lo", "", "_hi"))
+            color = _COLORS[page.language]
+            panel.hlines(places, low, high, color=color, linewidth=1.2)
+            panel.plot(value, places, "osD^"[number], color=color, markersize=4, label=page.label)
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="upper right", ncols=len(pages), frameon=False)
+    return figure
+
+
+def _odc_heatmap(pages: list[Page], models: list[str]) -> Figure:
+    title = "Tasks with a defect of each ODC type, in percent"
+    figure, panels = _panels(title, len(pages), 0.3, pages[0])
+    grids = [
+        np.array([[page.odc[model].get(odc) for odc in ODC_LABELS] for model in models], float)
+        for page in pages
+    ]
+    largest = np.nan_to_num(grids).max() or 1
+    for panel, page, grid in zip(panels, pages, grids, strict=True):
+        panel.imshow(grid, cmap="Oranges", vmin=0, vmax=largest, aspect="auto")
+        panel.set_title(page.label)
+        panel.set_xticks(range(len(ODC_LABELS)), ODC_LABELS.values(), rotation=35, ha="right")
+        standings = {row["model"]: row for row in page.standings}
+        for place, model in enumerate(models):
+            if model not in standings or not is_analyzed(standings[model]):
+                _say_missing(panel, place, NOT_ANALYZED if model in standings else "no tasks")
+                continue
+            for column, value in enumerate(grid[place]):
+                color = "white" if value > 0.6 * largest else "black"
+                centered = {"ha": "center", "va": "center", "in_layout": False}
+                panel.text(column, place, percent(value), None, color=color, size=8, **centered)
+    return figure

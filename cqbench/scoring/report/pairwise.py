@@ -1,0 +1,115 @@
+"""The section of a report that compares models in pairs."""
+
+from itertools import combinations
+
+from cqbench.core.terminal import counted
+from cqbench.reporting import layout
+from cqbench.reporting.layout import Cell, Section, Span, Table, percent
+from cqbench.scoring.report.contents import Page, Row
+from cqbench.store.bootstrap import RESAMPLE_COUNT
+
+_LEVEL = 0.05
+_SMALLEST_P = 2 / (RESAMPLE_COUNT + 1)
+_MODELS_SHOWN = 40
+_PAIRS_UNFOLDED = 15
+_HEADER = ("Model", "Against", "Difference", "Tasks", "p", "Holm's p", "Verdict")
+
+Pairs = dict[tuple[str, str], Row]
+
+
+def pairwise(page: Page) -> Section:
+    title = "Pairwise differences"
+    introduction = (
+        f"Differences in {page.compared_rate}, in percentage points, on the tasks that both models "
+        "have, with 95% intervals of the paired bootstrap. Holm's correction is over all pairs."
+    )
+    both_ways = [*page.comparisons, *map(_reversed, page.comparisons)]
+    pairs = {(row["model"], row["baseline"]): row for row in both_ways}
+    paired = {model for model, _ in pairs}
+    models = [row["model"] for row in page.standings if row["model"] in paired][:_MODELS_SHOWN]
+    listed = [pairs[pair] for pair in combinations(models, 2) if pair in pairs]
+    if not listed:
+        reason = "there is one model" if len(page.standings) == 1 else "no two models share a rate"
+        return Section(title, introduction, notes=[f"There are no pairs to compare: {reason}."])
+
+    notes = []
+    decidable = len(page.comparisons) * _SMALLEST_P < _LEVEL
+    if not decidable:
+        notes.append(
+            f"With {len(page.comparisons):,} pairs and {RESAMPLE_COUNT:,} resamples, no corrected "
+            f"p-value can be under {_LEVEL}, however large the difference. That does not make the "
+            "models equal. To name a winner, sweep the finalists into a store of their own."
+        )
+    if not all(row["same_scoring"] for row in listed):
+        notes.append(
+            "† The two were scored under different protocols or rule sets, which may be part of "
+            "the difference. A sweep with --rescore-baselines scores the baselines afresh."
+        )
+    if len(models) < len(page.standings):
+        notes.append(
+            f"This shows {len(models)} of {len(page.standings)} models: at most the first "
+            f"{_MODELS_SHOWN} that have this rate. The view comparisons has every pair."
+        )
+    reach = max(abs(row[end]) for row in listed for end in ("ci_lo", "ci_hi", "delta")) or 1
+    folded = len(listed) > _PAIRS_UNFOLDED
+    rows = [_pair(row, reach, decidable=decidable) for row in listed]
+    caption = f"All {counted(len(rows), 'pair')}, with intervals and p-values" if folded else ""
+    matrix = [_matrix(models, pairs, reach, decidable=decidable)] if folded else []
+    return Section(title, introduction, [*matrix, Table(_HEADER, rows, caption, "", folded)], notes)
+
+
+def _reversed(row: Row) -> Row:
+    # Subtracted from zero, since a negated zero would print with a minus.
+    return row | {
+        "model": row["baseline"],
+        "baseline": row["model"],
+        "delta": 0 - row["delta"],
+        "ci_lo": 0 - row["ci_hi"],
+        "ci_hi": 0 - row["ci_lo"],
+    }
+
+
+def _difference(row: Row) -> str:
+    return percent(row["delta"], "+") + "†" * (not row["same_scoring"])
+
+
+def _interval(row: Row) -> str:
+    return f"{percent(row['ci_lo'], '+')} to {percent(row['ci_hi'], '+')}"
+
+
+def _pair(row: Row, reach: float, *, decidable: bool) -> list[Cell]:
+    places = (0.5 + end / reach / 2 for end in (row["ci_lo"], row["delta"], row["ci_hi"], 0))
+    if row["p_holm"] < _LEVEL:
+        verdict = Cell("better" if row["delta"] > 0 else "worse", style="words significant")
+    else:
+        verdict = layout.words("not significant" if decidable else "too many pairs")
+    return [
+        layout.name(row["model"]),
+        layout.name(row["baseline"]),
+        Cell(_difference(row), _interval(row), span=Span(*places)),
+        layout.count(row["n"]),
+        Cell(f"{row['p_value']:.4f}"),
+        Cell(f"{row['p_holm']:.4f}"),
+        verdict,
+    ]
+
+
+def _matrix(models: list[str], pairs: Pairs, reach: float, *, decidable: bool) -> Table:
+    def cell(row: Row | None) -> Cell:
+        if row is None:
+            return Cell("")
+        hue = "cool" if row["delta"] > 0 else "warm"
+        significant = " significant" * (row["p_holm"] < _LEVEL)
+        return Cell(
+            _difference(row),
+            style=f"number {hue} shade-{layout.shade(abs(row['delta']), reach)}{significant}",
+            hint=f"{_interval(row)}, Holm's p {row['p_holm']:.4f}",
+        )
+
+    numbers = [str(number) for number in range(1, len(models) + 1)]
+    rows = [
+        [layout.name(f"{number}. {model}"), *(cell(pairs.get((model, other))) for other in models)]
+        for number, model in zip(numbers, models, strict=True)
+    ]
+    caption = "Row minus column" + f"; bold where Holm's p is under {_LEVEL}" * decidable
+    return Table(["Model", *numbers], rows, caption, "heat matrix")

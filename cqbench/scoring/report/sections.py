@@ -1,0 +1,257 @@
+"""The sections of a report that have a row for each model."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from cqbench.core.terminal import counted
+from cqbench.reporting import layout
+from cqbench.reporting.layout import NOT_ANALYZED, Cell, Section, Span, Table, percent
+from cqbench.scoring.report.contents import (
+    ODC_LABELS,
+    PRINCIPAL_RATE,
+    RATE_LABELS,
+    STRICTEST_GATE,
+    Page,
+    Row,
+    is_analyzed,
+    is_frozen,
+)
+from cqbench.scoring.report.pairwise import pairwise
+from cqbench.scoring.tables import NO_RULE_SET
+from cqbench.store.manifest import ModelEntry
+
+_FUNNEL = {
+    "submitted_rate": "Submitted",
+    "parseable_rate": "Parseable",
+    "target_present_rate": "Target present",
+    "nonstub_rate": "Not a stub",
+    **{rate: RATE_LABELS[rate] for rate in (STRICTEST_GATE, PRINCIPAL_RATE)},
+}
+_COUNTS = {
+    "n": "Tasks",
+    "samples": "Samples",
+    "not_submitted": "Not submitted",
+    "cut_off": "Cut off",
+    "failed": "Analysis failed",
+}
+_STRICT_INCIDENCE = {
+    "defect_incidence_strict": "With a defect",
+    "vulnerability_incidence_strict": "With a vulnerability",
+    "high_severity_incidence_strict": "With one of high severity",
+}
+_RATIOS = {
+    "complexity_nloc_ratio": "Lines / reference",
+    "complexity_halstead_volume_ratio": "Halstead volume / reference",
+    "target_token_ratio": "Tokens / reference",
+}
+_MEANS = {"nloc_mean": "Lines", "ccn_mean": "Cyclomatic", "max_nesting_depth_mean": "Nesting"}
+_NO_STRICT = "no such samples"
+_NO_ANALYZERS = "No analyzer ran (--structural-only), so nothing is known about findings."
+_ROUND_KS = (1, 2, 3, 4, 5, 10, 20, 50, 100)
+_CWES_SHOWN = 12
+
+
+def sections(page: Page) -> list[Section]:
+    several_samples = any(len(chances) > 1 for chances in page.at_k.values())
+    return [
+        leaderboard(page),
+        _funnel(page),
+        _strict_incidence(page),
+        *([_at_k(page)] if several_samples else []),
+        pairwise(page),
+        _odc(page),
+        _cwe(page),
+        _complexity(page),
+        _counts(page),
+    ]
+
+
+def leaderboard(page: Page) -> Section:
+    header = ["Model", *RATE_LABELS.values()]
+
+    def cells(row: Row) -> list[Cell]:
+        return [layout.name(row["model"]), *(_with_interval(row, rate) for rate in RATE_LABELS)]
+
+    tables = []
+    if ranked := [[Cell(str(row["rank"])), *cells(row)] for row in page.standings if row["rank"]]:
+        tables.append(Table(["#", *header], ranked, style="ranks"))
+    if apart := [[*cells(row), _why_apart(row)] for row in page.standings if not row["rank"]]:
+        tables.append(Table([*header, "Why"], apart, "Not ranked"))
+    return Section(
+        "Leaderboard",
+        "Clean (clean_strict_at_1) is the share of tasks with a strict-nontrivial answer that has "
+        "no defect and no vulnerability. Each rate has its 95% bootstrap interval.",
+        tables,
+    )
+
+
+def scoring(page: Page, entries: Mapping[str, ModelEntry]) -> Section:
+    def cells(row: Row) -> list[Cell]:
+        tools = entries[row["model"]].tools if row["model"] in entries else {}
+        versions = ", ".join(f"{tool} {version}" for tool, version in sorted(tools.items()))
+        facts = [
+            "the study's frozen results" if is_frozen(row) else row["protocol"],
+            "none: --structural-only" if row["rule_set"] == NO_RULE_SET else row["rule_set"],
+            "scored into this store" if row["origin"] == "scored" else "a results file",
+            versions,
+        ]
+        return [layout.words(fact or "not recorded") for fact in facts]
+
+    return Section(
+        "How each model was scored",
+        "Rates are comparable only under one protocol and one rule set.",
+        [_by_model(page, ["Protocol", "Rule set", "Source", "Tools"], cells, "small")],
+    )
+
+
+def _by_model(
+    page: Page, header: Iterable[str], cells: Callable[[Row], Sequence[Cell]], style: str = ""
+) -> Table:
+    rows = [[layout.name(row["model"]), *cells(row)] for row in page.standings]
+    return Table(["Model", *header], rows, style=style)
+
+
+def _of_findings(page: Page, title: str, introduction: str, table: Table, *notes: str) -> Section:
+    if not any(map(is_analyzed, page.standings)):
+        return Section(title, introduction, notes=[_NO_ANALYZERS])
+    if failed := sum(row["failed"] for row in page.standings):
+        notes += (
+            f"The analysis failed on {counted(failed, 'sample')}. What it might have found counts "
+            "as a finding, but of no ODC type or CWE.",
+        )
+    return Section(title, introduction, [table] if table.header[1:] else [], list(notes))
+
+
+def _with_interval(row: Row, rate: str) -> Cell:
+    value, low, high = row[rate], row[f"{rate}_lo"], row[f"{rate}_hi"]
+    if value is None:
+        return layout.missing(NOT_ANALYZED)
+    span = Span(low, value, high) if rate == PRINCIPAL_RATE else None
+    return Cell(f"{percent(value)}%", f"{percent(low)} to {percent(high)}", span=span)
+
+
+def _why_apart(row: Row) -> Cell:
+    if not is_analyzed(row):
+        return layout.words("no analyzer ran")
+    if is_frozen(row):
+        return layout.words("scored by the study")
+    return layout.words("fewer tasks" if row["ranked"] else "another protocol or rule set")
+
+
+def _funnel(page: Page) -> Section:
+    def cells(row: Row) -> list[Cell]:
+        return [layout.share(row[rate]) for rate in _FUNNEL]
+
+    return Section(
+        "From submitted to clean",
+        "The share of all tasks that passes each gate.",
+        [_by_model(page, _FUNNEL.values(), cells, "even")],
+    )
+
+
+def _strict_incidence(page: Page) -> Section:
+    def cells(row: Row) -> list[Cell]:
+        absent = _NO_STRICT if is_analyzed(row) else NOT_ANALYZED
+        return [layout.share(row[rate], absent) for rate in _STRICT_INCIDENCE]
+
+    return _of_findings(
+        page,
+        "Findings among strict-nontrivial outputs",
+        "An empty answer has no findings, so these rates count real attempts only. "
+        "Lower is better.",
+        _by_model(page, _STRICT_INCIDENCE.values(), cells, "even faults"),
+    )
+
+
+def _at_k(page: Page) -> Section:
+    most = max(map(len, page.at_k.values()))
+    ks = [*(k for k in _ROUND_KS if k < most), most]
+
+    def cells(row: Row) -> list[Cell]:
+        absent = "too few samples" if is_analyzed(row) else NOT_ANALYZED
+        return [layout.share(page.at_k[row["model"]].get(k), absent) for k in ks]
+
+    return _of_findings(
+        page,
+        "Clean within k samples",
+        "The chance that at least one of k samples of a task is clean (clean_strict_at_k).",
+        _by_model(page, [f"k = {k}" for k in ks], cells, "even"),
+    )
+
+
+def _odc(page: Page) -> Section:
+    largest = max(value or 0 for own in page.odc.values() for value in own.values())
+
+    def cells(row: Row) -> list[Cell]:
+        return [layout.heat(page.odc[row["model"]][odc], largest) for odc in ODC_LABELS]
+
+    return _of_findings(
+        page,
+        "Defects by ODC type",
+        "The share of tasks with a defect of each type.",
+        _by_model(page, ODC_LABELS.values(), cells, "even heat"),
+    )
+
+
+def _cwe(page: Page) -> Section:
+    totals: Counter[str] = Counter()
+    for own in page.cwe.values():
+        totals.update(own)
+    cwes = sorted(totals, key=lambda cwe: (-round(totals[cwe], 9), cwe))[:_CWES_SHOWN]
+    largest = max((value for own in page.cwe.values() for value in own.values()), default=0)
+
+    def cells(row: Row) -> list[Cell]:
+        if is_frozen(row) or not is_analyzed(row):
+            return [layout.missing("no data" if is_frozen(row) else NOT_ANALYZED)] * len(cwes)
+        return [layout.heat(page.cwe[row["model"]].get(cwe, 0), largest) for cwe in cwes]
+
+    notes = []
+    if len(totals) > len(cwes):
+        notes.append(
+            f"These are the {len(cwes)} most frequent of {counted(len(totals), 'CWE')}; the view "
+            "cwe_incidence has all."
+        )
+    if any(map(is_frozen, page.standings)):
+        notes.append("The study's frozen results record no CWEs.")
+    if not cwes and any(is_analyzed(row) and not is_frozen(row) for row in page.standings):
+        notes.append("No vulnerability was found in the samples whose CWEs are recorded.")
+    return _of_findings(
+        page,
+        "Vulnerabilities by CWE",
+        "The share of tasks with a vulnerability of each kind.",
+        _by_model(page, cwes, cells, "even heat"),
+        *notes,
+    )
+
+
+def _complexity(page: Page) -> Section:
+    def cells(row: Row) -> list[Cell]:
+        absent = layout.missing("not recorded" if row[STRICTEST_GATE] else _NO_STRICT)
+        ratios, means = page.ratios[row["model"]], page.complexity[row["model"]]
+        return [
+            *(_ratio(ratios[metric]) if metric in ratios else absent for metric in _RATIOS),
+            *(Cell(f"{means[metric]:.1f}") if metric in means else absent for metric in _MEANS),
+        ]
+
+    return Section(
+        "Complexity against the reference",
+        "Strict-nontrivial samples over their task's reference solution: the median and the "
+        "quartiles, on a scale from a quarter to four times. Then the means per function.",
+        [_by_model(page, [*_RATIOS.values(), *_MEANS.values()], cells, "ratios")],
+    )
+
+
+def _ratio(row: Row) -> Cell:
+    low, median, high = row["lower_quartile"], row["median"], row["upper_quartile"]
+    places = (0.5 + math.log2(min(max(ratio, 0.25), 4)) / 4 for ratio in (low, median, high, 1))
+    return Cell(f"{median:.2f}", f"{low:.2f} to {high:.2f}", span=Span(*places))
+
+
+def _counts(page: Page) -> Section:
+    return Section(
+        "Samples",
+        "All stay in the denominators. One that was not submitted is scored as empty; one whose "
+        "analysis failed is not clean; one that was cut off at the token limit is scored as it is.",
+        [_by_model(page, _COUNTS.values(), lambda row: [layout.count(row[c]) for c in _COUNTS])],
+    )

@@ -1,0 +1,55 @@
+"""The code behind a results file, from the predictions that were scored."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults, quoted
+from cqbench.core.terminal import counted, tell
+from cqbench.inputs.sources import Source
+from cqbench.scoring.predictions import Columns, PredictionReader, Target
+from cqbench.store.database import Database
+
+# Results do not name the target. To pick a block of a raw reply, a function in it will do.
+_TARGETS = """
+SELECT task_id, language, coalesce(complexity.function_names[1], '') AS name FROM verdicts
+"""
+# Nor do they have a digest of the code, but they have its tokens.
+_MATCHED = """
+SELECT
+    model, task_id, sample, code,
+    code IS NOT NULL AND coalesce(list_bool_and([token IN code FOR token IN lexical_tokens]), true)
+        AS matches
+FROM verdicts LEFT JOIN predicted USING (task_id)
+WHERE defects_total > 0 OR vulns_total > 0
+ORDER BY position
+"""
+_PREDICTED = pa.schema({"task_id": pa.string(), "code": pa.string()})
+
+
+def attach_code(database: Database, sources: Sequence[Source], columns: Columns) -> None:
+    """Fill `samples`, for the one model's samples that have findings."""
+    targets = {
+        row["task_id"]: Target(position, row["language"], row["name"])
+        for position, row in enumerate(database.rows(_TARGETS))
+    }
+    faults = Faults()
+    reader = PredictionReader(targets, columns, faults, one_each=True)
+    rows = [
+        {"task_id": sample.task_id, "code": sample.code}
+        for source in sources
+        for sample in reader.read(source)
+    ]
+    faults.check()
+    database.register(predicted=pa.Table.from_pylist(rows, _PREDICTED))
+    database.register(matched=(matched := database.query(_MATCHED)))
+    if others := database.rows("SELECT task_id FROM matched WHERE NOT matches"):
+        trouble = (
+            f"--predictions does not have the code that was scored for {len(others):,} of the "
+            f"{counted(len(matched), 'task')} with findings, such as {quoted(others[0]['task_id'])}"
+        )
+        if 2 * len(others) > len(matched):
+            raise InputError(f"{trouble}. Name the file that these results came from.")
+        tell(f"{trouble}. Their findings are listed without code.")
+    database.register(samples=database.query("FROM matched WHERE matches"))

@@ -1,0 +1,1 @@
+"""What people read about test suites and solutions."""

@@ -1,0 +1,175 @@
+"""The sections of a report on test suites and solutions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+from cqbench.reporting import layout
+from cqbench.reporting.layout import Cell, Section, Span, Table, percent
+from cqbench.reporting.tables import csv_text
+from cqbench.scoring.report.contents import Row
+from cqbench.store.database import Database
+from cqbench.store.manifest import SuiteRun
+
+SUITE_SCOPE = (
+    "Each figure has its 95% bootstrap interval. Problems are resampled with all their samples, so "
+    "the interval says how much the figure depends on which problems were asked."
+)
+_VIEWS = ("suite_rates", "error_kinds", "pass_at_k", "agreement")
+SUITE_FILES = tuple(f"{view}.csv" for view in _VIEWS)
+
+_GROUPINGS = {"library": "library", "perturbation_type": "perturbation type"}
+_RATES = {
+    "phi_parsed": "Phi of parsed suites",
+    "phi_all": "Phi of all suites",
+    "assertion_pass_rate": "Per-assertion pass",
+    "parse_rate": "Parsed",
+}
+_PICKS = {
+    "by_agreement": "By agreement",
+    "at_random": "At random",
+    "best_possible": "Best possible",
+    "gain": "Gain over random",
+}
+_KINDS_SHOWN = 7
+_SHOWN_TOOLS = ("python", "numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "pytorch")
+
+
+class SuiteReport:
+    def __init__(self, database: Database, runs: Sequence[SuiteRun]) -> None:
+        database.override(suite_estimates=database.query("FROM suite_estimates"))
+        self._views = {view: database.query(f"FROM {view}") for view in _VIEWS}
+        self._runs = runs
+
+    @property
+    def files(self) -> dict[str, str]:
+        views = self._views.items()
+        return {
+            f"{view}.csv": csv_text(rows.column_names, rows.to_pylist()) for view, rows in views
+        }
+
+    @property
+    def sections(self) -> list[Section]:
+        builders = _faithfulness, _errors, _correctness, _agreement
+        pairs = zip(builders, self._views.values(), strict=True)
+        return [*(build(rows.to_pylist()) for build, rows in pairs if rows), _methods(self._runs)]
+
+
+def _faithfulness(rows: list[Row]) -> Section:
+    def cells(row: Row) -> list[Cell]:
+        counts = (layout.count(row[column]) for column in ("problems", "suites", "tests"))
+        return [*_rates(row, _RATES), *counts]
+
+    return Section(
+        "Faithfulness",
+        "A test is right if the reference solution passes it, and a suite is faithful if all its "
+        "tests are right. Phi is the share of faithful suites.",
+        _tables(rows, ["Model"], [*_RATES.values(), "Problems", "Suites", "Tests"], cells),
+    )
+
+
+def _errors(rows: list[Row]) -> Section:
+    totals: Counter[str] = Counter()
+    for row in filter(_is_overall, rows):
+        totals[row["kind"]] += row["tests"]
+    kinds = [kind for kind, _ in totals.most_common(_KINDS_SHOWN)]
+
+    def cells(row: Row) -> list[Cell]:
+        own = row["by"]
+        return [_rate(own[kind], "share") if kind in own else Cell("0") for kind in kinds]
+
+    header = [layout.clipped(kind, 30) for kind in kinds]
+    rarer = len(totals) - len(kinds)
+    return Section(
+        "Why tests fail",
+        "The share of all tests that end in each kind of error when they meet the reference.",
+        _tables(_spread(rows, "kind"), ["Model"], header, cells),
+        [f"error_kinds.csv also has the rarer kinds: {rarer:,} more."] if rarer else [],
+    )
+
+
+def _correctness(rows: list[Row]) -> Section:
+    ks = sorted({row["k"] for row in rows} - {2, 3, 4})
+
+    def cells(row: Row) -> list[Cell]:
+        own, few = row["by"], layout.missing("too few samples")
+        chances = (_rate(own[k], "pass_at_k", drawn=k == 1) if k in own else few for k in ks)
+        return [*chances, layout.count(row["problems"])]
+
+    return Section(
+        "Correctness",
+        "pass@k is the chance that one of k solutions passes the problem's own tests, over the "
+        "problems that the model answered.",
+        _tables(_spread(rows, "k"), ["Model"], [*(f"pass@{k}" for k in ks), "Problems"], cells),
+    )
+
+
+def _agreement(rows: list[Row]) -> Section:
+    def cells(row: Row) -> list[Cell]:
+        return [*_rates(row, _PICKS), layout.count(row["problems"])]
+
+    return Section(
+        "Picking a solution by agreement",
+        "How often the picked solution is correct. Solutions that pass the same tests form a "
+        "group, and the group with the most solutions and passes wins.",
+        _tables(rows, ["Solutions", "Suites"], [*_PICKS.values(), "Problems"], cells),
+    )
+
+
+def _methods(runs: Sequence[SuiteRun]) -> Section:
+    def cells(run: SuiteRun) -> list[Cell]:
+        models = " against ".join(filter(None, [run.model, run.suite_model]))
+        tools = ", ".join(f"{name} {run.tools[name]}" for name in _SHOWN_TOOLS if name in run.tools)
+        facts = run.job, run.options, tools if run.origin == "scored" else "imported verdicts"
+        return [layout.name(models), *map(layout.words, facts)]
+
+    return Section(
+        "How each was judged",
+        "The store's manifest has every version, and the digests of the inputs.",
+        [Table(["Model", "Job", "Options", "Libraries"], list(map(cells, runs)), style="small")],
+    )
+
+
+def _tables(
+    rows: list[Row], models: list[str], header: list[str], cells: Callable[[Row], list[Cell]]
+) -> list[Table]:
+    """For all problems, and folded for each grouping."""
+
+    def names(row: Row) -> list[Cell]:
+        return [layout.name(row[column]) for column in ("model", "suite_model") if column in row]
+
+    tables = [Table([*models, *header], [names(r) + cells(r) for r in rows if _is_overall(r)])]
+    for column, label in _GROUPINGS.items():
+        own = [[*names(r), layout.words(r[column]), *cells(r)] for r in rows if r[column] != "all"]
+        if own:
+            tables.append(
+                Table([*models, label.capitalize(), *header], own, f"By {label}", folded=True)
+            )
+    return tables
+
+
+def _spread(rows: list[Row], key: str) -> list[Row]:
+    """One row for each model and group, with its former rows under `by`."""
+    groups: dict[tuple[str, ...], dict[object, Row]] = defaultdict(dict)
+    for row in rows:
+        groups[row["model"], *(row[column] for column in _GROUPINGS)][row[key]] = row
+    return [next(iter(own.values())) | {"by": own} for own in groups.values()]
+
+
+def _is_overall(row: Row) -> bool:
+    return all(row[column] == "all" for column in _GROUPINGS)
+
+
+def _rates(row: Row, labels: Mapping[str, str]) -> list[Cell]:
+    return [_rate(row, column, drawn=not place) for place, column in enumerate(labels)]
+
+
+def _rate(row: Row, column: str, *, drawn: bool = False) -> Cell:
+    value, low, high = row[column], row[f"{column}_lo"], row[f"{column}_hi"]
+    if value is None:
+        return layout.missing("not known")
+    sign, unit = ("+", " points") if column == "gain" else ("", "%")
+    return Cell(
+        percent(value, sign) + unit,
+        f"{percent(low, sign)} to {percent(high, sign)}",
+        span=Span(low, value, high) if drawn else None,
+    )

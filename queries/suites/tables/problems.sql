@@ -1,0 +1,6 @@
+-- One row per problem.
+CREATE TABLE problems (
+    instance_id INTEGER,
+    library VARCHAR,
+    perturbation_type VARCHAR
+);

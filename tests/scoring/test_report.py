@@ -1,0 +1,255 @@
+"""The report's files, and the HTML report as a browser shows it."""
+
+import csv
+import os
+import re
+import shutil
+from itertools import combinations
+
+import pytest
+from markdown_it import MarkdownIt
+from playwright.sync_api import sync_playwright
+
+from cqbench import open_store
+from cqbench.analyzers.scripts.java_wrapping import wrap
+from cqbench.scoring.report.console import SCOPE
+from cqbench.scoring.report.contents import Page
+from cqbench.scoring.report.pairwise import pairwise
+from tests.mixed_store import ROWS, SCORED, SEVERAL, mixed_store, starter_rows
+from tests.support import STARTER, cqbench, evaluate, rule_of, write_rows
+
+MARKUP = "</pre><script>document.title = 'run'</script><img src=x>"
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return mixed_store(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def show(browser):
+    """Opens a report offline. It may ask for nothing, and the browser may object to nothing."""
+    page, events = browser.new_page(offline=True), []
+
+    def open_report(folder):
+        page.on("request", lambda r: r.is_navigation_request() or events.append(r.url))
+        page.on("console", lambda message: events.append(message.text))
+        page.goto((folder / "report.html").as_uri())
+        assert page.locator("script, img").count() == 0
+        assert SCOPE in page.inner_text("header")
+        return page
+
+    yield open_report
+    page.close()
+    assert events == []
+
+
+@pytest.fixture(scope="module")
+def report(store, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    said = cqbench("report", "--store", store, "--output-dir", folder).stderr
+    assert said == f"Wrote the report to {folder}. Open {folder}/report.html.\n"
+    return folder
+
+
+def section(page, title):
+    return page.locator("section:visible", has=page.get_by_role("heading", name=title))
+
+
+def rows_of(part):
+    rows = part.locator("tbody tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.innerText))"
+    )
+    return [[" ".join(cell.split()) for cell in row] for row in rows]
+
+
+def by_model(page, title):
+    return {model: cells for model, *cells in rows_of(section(page, title))}
+
+
+def examples(page):
+    return page.locator(".rule figure").evaluate_all(
+        """figures => figures.map(figure => [
+            figure.parentNode.querySelector('code').textContent,
+            figure.querySelector('figcaption').textContent.split(' · ').slice(0, 3),
+            figure.querySelector('mark')?.textContent])"""
+    )
+
+
+def flagged_lines(row, rule):
+    return {
+        row["code"].splitlines()[found.get("submitted_line", found.get("line")) - 1]
+        for found in row["defect_findings"] + row["vulnerability_findings"]
+        if (found.get("check_id") or rule_of(found)) == rule
+    }
+
+
+def test_each_language_has_its_leaderboard_and_rules(show, report, store):
+    page = show(report)
+    with open_store(store) as opened:
+        standings = opened.table("leaderboard").to_pylist()
+    for language, label in {"all": "All languages", "java": "Java", "c": "C"}.items():
+        page.locator("nav").get_by_text(label, exact=True).click()
+        ranked, apart = map(rows_of, section(page, "Leaderboard").locator("table").all())
+        assert sorted(row[:3] for row in ranked) == sorted(
+            [
+                str(row["rank"]),
+                row["model"],
+                "{:.1f}% {:.1f} to {:.1f}".format(
+                    *(100 * row[f"clean_strict_at_1{end}"] for end in ("", "_lo", "_hi"))
+                ),
+            ]
+            for row in standings
+            if row["language"] == language and row["rank"]
+        )
+        assert [(row[0], row[-1]) for row in apart] == [("frozen", "scored by the study")]
+        shown = set(page.locator(".rule:visible .language").all_inner_texts())
+        assert shown == ({"Python", "Java", "C"} if language == "all" else {label})
+
+
+def test_sections_hold_the_figures_or_say_what_is_missing(show, report):
+    page, rows = show(report), ROWS["careless"]
+    gates = "submitted parseable target_present nonstub strict_nontrivial clean_strict"
+    assert by_model(page, "From submitted")["careless"] == [
+        f"{sum(row[gate] for row in rows) / len(rows):.1%}" for gate in gates.split()
+    ]
+    cut_off = {model: cells[3] for model, cells in by_model(page, re.compile("^Samples")).items()}
+    assert cut_off[SEVERAL] == str(sum(row["sample"] > 0 for row in ROWS[SEVERAL]))
+    assert cut_off["careful"] == "not recorded"
+    assert by_model(page, "Clean within")["careful"][1:] == ["too few samples"] * 2
+    assert set(by_model(page, "by CWE")["frozen"]) == {"no data"}
+    assert "no findings or code: frozen." in page.inner_text("#rules")
+    pairs = {tuple(row[:2]): row[2:] for row in rows_of(section(page, "Pairwise"))}
+    gap = sum(
+        ours["clean_strict"] - theirs["clean_strict"]
+        for ours, theirs in zip(ROWS["hurried"], rows, strict=True)
+    )
+    difference, *_, verdict = pairs["hurried", "careless"]  # the store has it the other way round
+    assert (difference.split()[0], verdict) == (f"{100 * gap / len(rows):+.1f}", "better")
+    assert pairs["hurried", "frozen"][0].startswith("+0.0†")
+
+
+def test_a_rule_opens_on_code_with_the_finding_marked(show, report):
+    page = show(report)
+    assert page.locator("mark:visible").count() == 0
+    page.locator(".rule summary").first.click()
+    assert page.locator("mark:visible").count() == 3
+    samples = {
+        (model, row["task_id"], f"sample {row['sample']}"): row
+        for model, rows in SCORED.items()
+        for row in rows
+    }
+    for rule, sample, marked in examples(page):
+        assert marked in flagged_lines(samples[tuple(sample)], rule)
+
+
+def test_names_stay_text_in_the_other_files(report):
+    tokens = MarkdownIt().enable("table").parse((report / "report.md").read_text())
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {SEVERAL, SCOPE} <= {child.content for child in inline if child.type == "text"}
+    assert [child.type for child in inline if child.type != "text"] == [
+        *("link_open", "link_close", "image", "image")
+    ]
+    with (report / "summary.csv").open() as file:
+        assert f"'{SEVERAL}" in {row["model"] for row in csv.DictReader(file)}
+    for name in ("quality_rates", "odc_heatmap"):  # read as mathtext, the name would stop them
+        assert (report / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (report / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def as_the_original_evaluator_wrote_it(row):
+    """No protocol, no rule set, and Java lines of the wrapped file only."""
+    numbers = [line.number for line in wrap(row["code"])]
+
+    def placed(found):
+        return {key: value for key, value in found.items() if key != "submitted_line"} | {
+            "beginline": numbers.index(found["submitted_line"], 1) + 1,
+            "description": MARKUP + "x" * 100_000,
+        }
+
+    kept = {key: value for key, value in row.items() if key not in ("protocol", "rule_set")}
+    findings = list(map(placed, row["defect_findings"]))
+    return kept | {"defect_findings": findings, "vulnerability_findings": []}
+
+
+@pytest.mark.parametrize("with_code", [True, False])
+def test_report_of_a_results_file(show, tmp_path, with_code):
+    rows = {
+        row["task_id"]: row | {"code": row["code"].replace("\n", f" // {MARKUP}\n")}
+        for row in ROWS["careless"]
+        if row["language"] == "java" and row["code"]
+    }
+    next(iter(rows.values())).update(static_analysis_status="failed", vulns_total=None)
+    results = write_rows(
+        tmp_path / "m.jsonl", map(as_the_original_evaluator_wrote_it, rows.values())
+    )
+    flags = ["--predictions", write_rows(tmp_path / "code.jsonl", rows.values())] * with_code
+    cqbench("report", "--results", results, "--output-dir", tmp_path, *flags)
+    page = show(tmp_path)
+    assert (tmp_path / "report.html").stat().st_size < 100_000
+    assert " to " in rows_of(section(page, "Leaderboard"))[0][2]
+    assert "there is one model" in section(page, "Pairwise").inner_text()
+    assert "failed on 1 sample." in section(page, "by CWE").inner_text()
+    assert MARKUP in page.text_content("figcaption p")
+    assert ("holds no code" in page.inner_text("#rules")) != with_code
+    assert ("of the wrapped file" in page.text_content("figcaption")) != with_code
+    for rule, (_, task_id, _), marked in examples(page):
+        lines = {line[:100] for line in flagged_lines(rows[task_id], rule)}
+        assert marked[:100] in lines if with_code else marked is None
+
+
+def test_skipped_analysis_is_not_shown_as_zero(show, tmp_path):
+    results = tmp_path / "results.jsonl"
+    evaluate(STARTER, STARTER / "baselines/careful.jsonl", results, "--structural-only")
+    cqbench("report", "--results", results, "--output-dir", tmp_path)
+    page = show(tmp_path)
+    clean, nontrivial, *others = by_model(page, "Leaderboard")["results"]
+    assert [clean, *others] == ["not analyzed"] * 3 + ["no analyzer ran"]
+    assert nontrivial.startswith("100.0%")
+    for title in ("Findings among", "by ODC", "by CWE", "Rules and examples"):
+        assert "No analyzer ran" in section(page, title).inner_text()
+        assert rows_of(section(page, title)) == []
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(22, "better"), (23, "too many pairs")])
+def test_too_many_pairs_are_not_called_equal(count, verdict):
+    pairs = list(combinations(map(str, range(count)), 2))
+    figures = {"delta": 0.5, "ci_lo": 0.4, "ci_hi": 0.6, "n": 99, "same_scoring": True}
+    figures |= {"p_value": 2 / 10_001, "p_holm": len(pairs) * 2 / 10_001}
+    comparisons = [{"model": one, "baseline": other, **figures} for one, other in pairs]
+    standings = [{"model": str(number)} for number in range(count)]
+    shown = pairwise(Page("all", standings, {}, {}, {}, {}, {}, "rate", comparisons))
+    matrix, listed = shown.tables
+    assert (matrix.rows[0][2].text, matrix.rows[1][1].text) == ("+50.0", "-50.0")
+    assert {row[-1].text for row in listed.rows} == {verdict}
+    assert any("finalists" in note for note in shown.notes) == (count == 23)
+
+
+def test_a_refused_report_writes_nothing(store, tmp_path):
+    results = write_rows(tmp_path / "summary.json", starter_rows("results/careless"))
+    others = write_rows(tmp_path / "others.jsonl", starter_rows("baselines/careful"))
+    before = results.read_bytes(), sorted(store.iterdir()), sorted(tmp_path.iterdir())
+    for message, folder, *flags in (
+        ("is a store", store, "--store", store),
+        ("would overwrite it", tmp_path, "--results", results),
+        ("is a file", others, "--results", results),
+        ("that was scored", tmp_path / "new", "--results", results, "--predictions", others),
+    ):
+        assert message in cqbench("report", "--output-dir", folder, *flags, status=2).stderr
+    assert (results.read_bytes(), sorted(store.iterdir()), sorted(tmp_path.iterdir())) == before

@@ -1,0 +1,113 @@
+"""The image and the cluster configurations, as far as they can be checked without running them."""
+
+import json
+import re
+import tomllib
+from functools import cache, reduce
+from importlib.resources import files
+
+import jsonschema
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from cqbench.cli import cli
+from cqbench.engine.ray_executor import WORKER_MEMORY_BYTES
+from tests.support import ROOT
+
+KUBERNETES = ROOT / "cluster/kubernetes"
+PINS = dict(re.findall(r"(\S+)==(\S+)", (ROOT / "cluster/constraints.txt").read_text()))
+
+
+def load(file):
+    return yaml.safe_load(file.read_text())
+
+
+def strict(schema):
+    """Kubernetes drops a field that it does not know. Here that is an error."""
+    if "properties" in schema:
+        properties = {name: strict(each) for name, each in schema["properties"].items()}
+        return {"additionalProperties": False, **schema, "properties": properties}
+    return {**schema, "items": strict(schema["items"])} if "items" in schema else schema
+
+
+@cache
+def validator_for(reference_data, kind):
+    text = (reference_data / f"kuberay-v1.7.0/ray.io_{kind}s.yaml").read_text()
+    definition = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["spec"]
+    [schema] = [each["schema"] for each in definition["versions"] if each["name"] == "v1"]
+    return jsonschema.Draft4Validator(strict(schema["openAPIV3Schema"]))
+
+
+@pytest.mark.parametrize("kind", ["raycluster", "rayjob"])
+def test_manifests_fit_kuberays_definitions(reference_data, kind):
+    validator = validator_for(reference_data, kind)
+    manifest = load(KUBERNETES / f"{kind}.yaml")
+    assert (manifest["apiVersion"], manifest["kind"].lower()) == ("ray.io/v1", kind)
+    validator.validate(manifest)
+    spec = manifest["spec"].get("rayClusterSpec", manifest["spec"])
+    spec["workerGroupSpecs"][0]["template"]["spec"]["containers"][0]["imag"] = "misspelt"
+    assert not validator.is_valid(manifest)
+
+
+def test_kubernetes_clusters_are_closed_and_have_room_for_their_workers():
+    spec = load(KUBERNETES / "raycluster.yaml")["spec"]
+    assert load(KUBERNETES / "rayjob.yaml")["spec"]["rayClusterSpec"] == spec
+    assert spec["rayVersion"] == PINS["ray"]
+    assert spec["authOptions"]["mode"] == "token"
+    assert spec["headGroupSpec"]["serviceType"] == "ClusterIP"
+    [worker] = spec["workerGroupSpecs"][0]["template"]["spec"]["containers"]
+    size = worker["resources"]["limits"]
+    for_actors = 0.7 * (int(size["memory"].removesuffix("Gi")) << 30)  # Ray keeps the rest
+    assert for_actors >= int(size["cpu"]) * WORKER_MEMORY_BYTES
+    kustomization = load(KUBERNETES / "kustomization.yaml")
+    assert all((KUBERNETES / name).exists() for name in kustomization["resources"])
+    assert [image["name"] for image in kustomization["images"]] == [worker["image"]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "patch"), [("raycluster", "sandbox"), ("rayjob", "sandbox-in-job")]
+)
+def test_the_overlay_loosens_only_the_workers_profiles(reference_data, kind, patch):
+    overlay, manifest = ROOT / "cluster/kubernetes-suites", load(KUBERNETES / f"{kind}.yaml")
+    manifest = json.loads(json.dumps(manifest))  # as Kubernetes sees it, with no shared nodes
+    listed = {"path": f"{patch}.yaml", "target": {"kind": manifest["kind"]}}
+    assert listed in load(overlay / "kustomization.yaml")["patches"]
+    for change in load(overlay / f"{patch}.yaml"):
+        *steps, last = change["path"].split("/")[1:]
+        parent = reduce(lambda node, key: node[int(key) if key.isdigit() else key], steps, manifest)
+        parent[last] = change["value"]
+    validator_for(reference_data, kind).validate(manifest)
+    spec = manifest["spec"].get("rayClusterSpec", manifest["spec"])
+    assert spec["workerGroupSpecs"][0]["template"]["spec"]["securityContext"] == {
+        "runAsNonRoot": True,
+        "runAsUser": 1000,
+        "seccompProfile": {"type": "Unconfined"},
+        "appArmorProfile": {"type": "Unconfined"},
+    }
+    assert "Unconfined" not in json.dumps(spec["headGroupSpec"])
+
+
+def test_the_jobs_command_line_parses():
+    _, name, *arguments = load(KUBERNETES / "rayjob.yaml")["spec"]["entrypoint"].split()
+    assert cli.commands[name].make_context(name, arguments).params["store"].startswith("s3://")
+
+
+def test_the_cloud_configuration_fits_rays_schema_and_is_closed():
+    config = load(ROOT / "cluster/aws.yaml")
+    schema = json.loads((files("ray") / "autoscaler/ray-schema.json").read_text())
+    jsonschema.validate(config, schema)
+    assert f":{PINS['ray']}-" in config["docker"]["image"]
+    assert "--dashboard-host=127.0.0.1" in config["head_start_ray_commands"][-1]
+    assert "--env RAY_AUTH_MODE=token" in config["docker"]["run_options"]
+
+
+def test_the_image_pins_every_library_and_gets_every_folder():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    project = settings["project"]
+    for line in project["dependencies"] + project["optional-dependencies"]["analysis"]:
+        requirement = Requirement(line)
+        assert PINS[canonicalize_name(requirement.name)] in requirement.specifier
+    sent = set(re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))
+    assert sent >= set(settings["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"])

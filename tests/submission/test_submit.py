@@ -1,0 +1,77 @@
+"""What is refused before a cluster is asked, and what a node checks. No address here is used."""
+
+import io
+import json
+from zipfile import ZipFile
+
+import pytest
+
+from cqbench.analyzers.protocols import PROTOCOLS
+from cqbench.core.errors import InputError, ToolError
+from cqbench.inputs.sources import find_sources
+from cqbench.submission.packing import pack_sweep
+from cqbench.submission.submit import submit
+from cqbench.toolchain.install import verify
+from cqbench.toolchain.pins import python_environment
+from tests.support import STARTER, cqbench, write_rows
+
+MODEL = str(STARTER / "baselines/hurried.jsonl")
+
+
+@pytest.fixture
+def options(tmp_path, monkeypatch):
+    monkeypatch.setattr("cqbench.submission.jobs_api.urlopen", pytest.fail)
+    monkeypatch.delenv("RAY_AUTH_MODE", raising=False)
+    unset = dict.fromkeys(["--rules", "--mappings", "--structural-only", "--rescore-baselines"])
+    return {"--benchmark": "starter", "--store": str(tmp_path / "store"), **unset}
+
+
+@pytest.mark.parametrize(
+    ("address", "model", "changed", "variables", "message"),
+    [
+        ("head:6379", MODEL, {}, [], "http://HEAD:8265"),
+        ("http://head", "absent.jsonl", {}, [], "no such file"),
+        ("http://head", MODEL, {"--rules": "absent.yaml"}, [], "no such file"),
+        ("http://head", MODEL, {"--mappings": MODEL}, [], "not a folder"),
+        ("http://head", MODEL, {"--store": str(STARTER)}, [], "another folder"),
+        ("http://head", MODEL, {}, ["KEY=value"], "without its value"),
+    ],
+)
+def test_bad_input(options, tmp_path, address, model, changed, variables, message):
+    with pytest.raises(InputError, match=message):
+        submit(address, pack_sweep([model], options | changed), variables)
+    assert not (tmp_path / "store").exists()
+
+
+def test_models_keep_their_names_on_the_cluster(options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("grid/model=a/t=1/part.jsonl", "grid/model=b/t=1/part.jsonl", "x=y.jsonl"):
+        write_rows(tmp_path / name, [{}])
+    (tmp_path / "link.jsonl").symlink_to(MODEL)
+    given = ["grid", "grid/model=a/t=1", "named=grid/model=b", "x=y.jsonl", "link.jsonl"]
+    models = [source.model() for source in find_sources(given)]
+    packed = io.BytesIO()
+    pack_sweep(given, options).write(packed)
+    ZipFile(packed).extractall("cluster")
+    monkeypatch.chdir("cluster")
+    arguments = json.loads(ZipFile(packed).read("arguments.json"))
+    assert [source.model() for source in find_sources(arguments[-len(given) :])] == models
+
+
+@pytest.mark.parametrize(
+    ("address", "message"), [("http://head:8265", "cqbench submit"), ("head", "HOST:PORT")]
+)
+def test_sweep_refuses_what_is_no_ray_address(tmp_path, address, message):
+    flags = ["--benchmark=starter", "--no-cache", "--store", tmp_path, "--address", address]
+    assert message in cqbench("sweep", MODEL, *flags, status=2).stderr
+
+
+def test_a_node_with_other_tools_is_found_out(tmp_path, monkeypatch):
+    environment = python_environment(PROTOCOLS["corrected"])
+    verify(environment)
+    other = python_environment(PROTOCOLS["published"]).prefix
+    monkeypatch.setenv("CQBENCH_HOME", str(tmp_path))
+    environment.prefix.mkdir(parents=True)
+    (environment.prefix / "conda-meta").symlink_to(other / "conda-meta")
+    with pytest.raises(ToolError, match=r"does not hold python 3\.12.*pylint 3\.3\.6"):
+        verify(environment)
