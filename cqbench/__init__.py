@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from cqbench.core.errors import CqbenchError, InputError, ToolError
     from cqbench.engine.jobs import Resources
     from cqbench.scoring.evaluator import Evaluator, Finding, Verdict
-    from cqbench.scoring.judging import Method
+    from cqbench.scoring.method import Method
     from cqbench.scoring.predictions import Columns
     from cqbench.scoring.sweep import sweep
     from cqbench.store.store import Store, open_store

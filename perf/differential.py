@@ -18,7 +18,8 @@ import pyarrow as pa
 from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 from perf import plain_tools, real_functions, workload
 
 Finding = tuple[str, int, int, str]

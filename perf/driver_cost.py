@@ -18,7 +18,8 @@ from cqbench.engine.jobs import Resources
 from cqbench.inputs.sources import find_sources
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 from cqbench.scoring.predictions import Columns
 from cqbench.scoring.staging import inputs_of, stage
 from cqbench.toolchain.install import ensure_all

@@ -10,7 +10,8 @@ import psutil
 import pyarrow as pa
 
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 from perf import workload
 from perf.measure import COMMAND, show, workspace
 from perf.workload import make, mix, write_benchmark

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from cqbench.runtime.supervisor import Server, Supervisor
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 from perf import workload
 from perf.measure import show
 

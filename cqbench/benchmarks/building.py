@@ -25,7 +25,8 @@ from cqbench.engine.driver import Inputs, compute
 from cqbench.engine.jobs import Resources
 from cqbench.inputs.records import Record
 from cqbench.scoring.benchmark import OFFICIAL, Benchmark
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 
 TUPLES_AT_ONCE = 2000
 _STAGED = pa.schema(

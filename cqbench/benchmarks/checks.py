@@ -17,7 +17,8 @@ from cqbench.core.paths import STARTER
 from cqbench.core.terminal import counted
 from cqbench.inputs.records import Record, read_records
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 
 _LITERAL = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\\n])*\1|#[^\n]*""")
 Verdict = Literal["ok", "skipped", "warning", "FAILED"]

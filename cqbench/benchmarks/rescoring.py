@@ -22,7 +22,8 @@ from cqbench.inputs.records import Record, read_records
 from cqbench.inputs.sources import Source
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.importing import import_results
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 from cqbench.scoring.predictions import Columns
 from cqbench.scoring.staging import stage
 from cqbench.scoring.tables import PER_MODEL

@@ -10,7 +10,7 @@ from cqbench.engine.jobs import Resources
 from cqbench.inputs.records import json_line
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.evaluate import evaluate
-from cqbench.scoring.judging import Method
+from cqbench.scoring.method import Method
 from cqbench.scoring.predictions import Columns
 from cqbench.scoring.tasks import read_tasks
 

@@ -49,7 +49,7 @@ def command(
     from cqbench.benchmarks import rescoring
     from cqbench.benchmarks.checks import Check, Inspection
     from cqbench.scoring.benchmark import Benchmark
-    from cqbench.scoring.judging import Method
+    from cqbench.scoring.method import Method
 
     tasks, method = Benchmark.find(benchmark), Method(rules=rules, mappings=mappings)
     checks, comparisons = Inspection(tasks, method).checks(), list[dict[str, Any]]()

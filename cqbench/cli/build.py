@@ -68,7 +68,7 @@ def command(
     from cqbench.benchmarks.tuples import read_tuples, tuple_files
     from cqbench.core.locations import Location
     from cqbench.scoring.benchmark import THRESHOLD
-    from cqbench.scoring.judging import Method
+    from cqbench.scoring.method import Method
 
     if from_source:
         inputs = [Location.of(from_source)]

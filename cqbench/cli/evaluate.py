@@ -6,7 +6,7 @@ from cqbench.cli import options
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
-    from cqbench.scoring.judging import Method
+    from cqbench.scoring.method import Method
     from cqbench.scoring.predictions import Columns
 
 

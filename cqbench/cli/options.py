@@ -11,7 +11,7 @@ from cqbench.toolchain.pins import PMD_VERSION
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
-    from cqbench.scoring.judging import Method
+    from cqbench.scoring.method import Method
     from cqbench.scoring.predictions import Columns
 
 Command = Callable[..., Any]
@@ -36,7 +36,7 @@ def _group(argument: str, build: Callable[..., object], **options: Decorator) ->
 
 
 def _method(**values: Any) -> "Method":
-    from cqbench.scoring.judging import Method
+    from cqbench.scoring.method import Method
 
     return Method(**values)
 

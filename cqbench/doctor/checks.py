@@ -12,7 +12,7 @@ from cqbench.doctor.sandbox import trouble_by_node, trouble_here
 from cqbench.reporting.tables import print_table
 from cqbench.scoring.benchmark import OFFICIAL, fetched_release
 from cqbench.scoring.evaluator import Evaluator
-from cqbench.scoring.judging import Method
+from cqbench.scoring.method import Method
 from cqbench.toolchain.install import UNSUPPORTED, ensure_all, is_installed, is_supported
 from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
 from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW

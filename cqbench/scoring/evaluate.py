@@ -12,8 +12,9 @@ from cqbench.engine.jobs import Resources
 from cqbench.inputs.sources import find_sources_of_one
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.exporting import export_results
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
 from cqbench.scoring.loose_results import views_over
+from cqbench.scoring.method import Method
 from cqbench.scoring.predictions import Columns
 from cqbench.scoring.staging import stage
 from cqbench.store.database import Database

@@ -15,7 +15,8 @@ from cqbench.core.paths import QUERIES
 from cqbench.inputs.records import well_formed
 from cqbench.inputs.replies import extract_code
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 from cqbench.scoring.tables import SAMPLES
 from cqbench.toolchain.install import ensure_all
 

@@ -1,7 +1,7 @@
 """Turns facts into verdicts, by the views in queries/scoring/judging/."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,13 +9,14 @@ import pyarrow as pa
 from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
 from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
-from cqbench.core.locations import Location, PathLike
+from cqbench.core.locations import Location
 from cqbench.engine.driver import compute
 from cqbench.engine.jobs import Resources
 from cqbench.engine.shelf import Shelf
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.facts import FACTS
+from cqbench.scoring.method import Method
 from cqbench.scoring.rulebook import Rulebook
 from cqbench.scoring.staging import Staged, inputs_of
 from cqbench.scoring.tables import NO_RULE_SET, SAMPLES, VERDICTS
@@ -23,7 +24,6 @@ from cqbench.store.database import Database
 from cqbench.store.manifest import ModelEntry, Scoring
 from cqbench.store.parts import PartWriter
 from cqbench.store.writer import Addition
-from cqbench.toolchain.pins import PMD_VERSION
 
 SAMPLE_COLUMNS = ["model", "task_id", "sample", "submitted", "finish_reason", "key"]
 _SAMPLES_AT_ONCE = 10_000
@@ -32,17 +32,6 @@ SELECT {", ".join(VERDICTS.names)} FROM judged JOIN judged_complexity USING (key
 ORDER BY position, sample
 """
 _FINDINGS = "FROM judged_findings ORDER BY task_id, sample, kind, number"
-
-
-@dataclass(frozen=True)
-class Method:
-    """How to score. Rules and mappings default to the benchmark's own."""
-
-    protocol: str = "corrected"
-    rules: PathLike | None = None
-    mappings: PathLike | None = None
-    structural_only: bool = False
-    pmd_version: str = PMD_VERSION
 
 
 class Judge:

@@ -12,7 +12,8 @@ from cqbench.engine.jobs import Resources
 from cqbench.inputs.sources import Given, Source, find_sources
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.importing import import_results
-from cqbench.scoring.judging import Judge, Method
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.method import Method
 from cqbench.scoring.predictions import Columns
 from cqbench.scoring.staging import Staged, stage
 from cqbench.store import writer

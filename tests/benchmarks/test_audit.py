@@ -8,7 +8,7 @@ from cqbench.benchmarks.checks import Inspection
 from cqbench.benchmarks.difficulty import selection_fault
 from cqbench.benchmarks.subset import subset
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.judging import Method
+from cqbench.scoring.method import Method
 from tests.support import STARTER, cqbench, evaluate, make_benchmark, read_rows, write_rows
 
 EVIDENCE = {

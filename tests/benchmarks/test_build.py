@@ -11,7 +11,7 @@ from cqbench.benchmarks.tuples import read_tuples
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location
 from cqbench.engine.jobs import Resources
-from cqbench.scoring.judging import Method
+from cqbench.scoring.method import Method
 from tests.support import cqbench, evaluate, read_rows, write_rows
 
 HEADER = "def total(items: list[int],\n          key=lambda x: x) -> int"

@@ -13,7 +13,7 @@ from cqbench.benchmarks import prompts
 from cqbench.benchmarks.subset import sample_ids, subset
 from cqbench.core.errors import InputError
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.judging import Method
+from cqbench.scoring.method import Method
 from tests.support import STARTER, cqbench, make_benchmark, read_rows, write_rows
 
 

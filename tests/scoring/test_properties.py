@@ -7,7 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from cqbench import Evaluator
-from cqbench.scoring.judging import Method
+from cqbench.scoring.method import Method
 from tests.support import STARTER, read_rows
 
 REAL = [
