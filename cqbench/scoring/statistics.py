@@ -44,6 +44,17 @@ def resample(values: list[float], counts: list[int], seed_text: str) -> dict[str
     }
 
 
+def update_resamples(database: Database, added: list[str]) -> pa.Table:
+    """The earlier resamples that still hold, and new ones for whatever involves an added model.
+
+    `verdicts` and `models` are the store's after the commit, and `resamples` those before it.
+    """
+    involved = "list_has_any([model, baseline], ?::VARCHAR[])"
+    kept = database.query(f"FROM resamples WHERE NOT {involved}", [added]).cast(RESAMPLES)
+    database.override(pairs=database.query(f"FROM pairs WHERE {involved}", [added]))
+    return pa.concat_tables([kept, resample_models(database, added), resample_pairs(database)])
+
+
 def resample_pairs(database: Database) -> pa.Table:
     """For every row of the view `pairs`."""
     return _resample_each(database.rows(_PAIRS))

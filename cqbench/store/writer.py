@@ -9,7 +9,6 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import BaseFileLock, FileLock
 
@@ -17,8 +16,8 @@ from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, require_writable
 from cqbench.core.terminal import tell
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.statistics import resample_models, resample_pairs
-from cqbench.scoring.tables import MODELS, PER_MODEL, RESAMPLES
+from cqbench.scoring.statistics import update_resamples
+from cqbench.scoring.tables import MODELS, PER_MODEL
 from cqbench.store import catalog
 from cqbench.store.database import view_statements
 from cqbench.store.lease import Lease
@@ -115,7 +114,12 @@ def commit(
         suites=before.suites,
     )
     listing = model_table(models, ranked)
-    resamples = _resamples(store, before, manifest, listing, list(additions))
+    files = {
+        "verdicts": table_files(manifest)["verdicts"],
+        "resamples": table_files(before)["resamples"],
+    }
+    with connect(store, files, models=listing) as database:
+        resamples = update_resamples(database, list(additions))
     shared = {"tasks": benchmark.tasks, "models": listing, "resamples": resamples}
     manifest.folder = write_tables(store, shared)
     finish_commit(store, manifest)
@@ -176,22 +180,6 @@ def model_table(models: Mapping[str, ModelEntry], ranked: Scoring) -> pa.Table:
 def _new_folder() -> str:
     """Never a model's name, which could be anything."""
     return f"{_DATA}/{secrets.token_hex(8)}"
-
-
-def _resamples(
-    store: Location, before: Manifest, after: Manifest, models: pa.Table, added: list[str]
-) -> pa.Table:
-    """The earlier resamples that still hold, and new ones for whatever involves an added model."""
-    kept = RESAMPLES.empty_table()
-    if before.benchmark:
-        file = store / table_files(before)["resamples"][0]
-        kept = pq.read_table(file.path, filesystem=file.filesystem, partitioning=None)
-        names = pa.array(added, pa.string())
-        kept = kept.filter(~(pc.field("model").isin(names) | pc.field("baseline").isin(names)))
-    with connect(store, {"verdicts": table_files(after)["verdicts"]}, models=models) as database:
-        new_pairs = "FROM pairs WHERE list_has_any([model, baseline], ?::VARCHAR[])"
-        database.override(pairs=database.query(new_pairs, [added]))
-        return pa.concat_tables([kept, resample_models(database, added), resample_pairs(database)])
 
 
 def _views_sql(manifest: Manifest) -> str:
