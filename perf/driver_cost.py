@@ -44,8 +44,8 @@ class Replay:
     def start(self, *, overlap: bool = False) -> "Replay":
         return self
 
-    def run(self, lane: str, shard: pa.Table) -> pa.Table:
-        facts = self.facts[lane]
+    def run(self, partition: str, shard: pa.Table) -> pa.Table:
+        facts = self.facts[partition]
         rows = facts.take([number % len(facts) for number in range(len(shard))])
         column = rows.schema.get_field_index("key")
         return rows.set_column(column, rows.field(column), shard["key"])
@@ -53,16 +53,16 @@ class Replay:
     def close(self) -> None:
         """It has no child processes."""
 
-    def environments(self, lanes: Iterable[str]) -> list[Environment]:
+    def environments(self, partitions: Iterable[str]) -> list[Environment]:
         return []
 
-    def fingerprint(self, lane: str) -> str:
-        return self.analysis.fingerprint(lane)
+    def fingerprint(self, partition: str) -> str:
+        return self.analysis.fingerprint(partition)
 
-    def seconds_each(self, lane: str) -> float:
-        return self.analysis.seconds_each(lane)
+    def seconds_each(self, partition: str) -> float:
+        return self.analysis.seconds_each(partition)
 
-    def warm_up_seconds(self, lane: str) -> float:
+    def warm_up_seconds(self, partition: str) -> float:
         return 0
 
 
@@ -86,9 +86,9 @@ def feed(job: Replay, inputs: Inputs, shard_size: int | None, scratch: Path) -> 
     """The driver's CPU seconds for a sample, in all its threads, from the first shard on."""
     starts = []
 
-    def read(lane: str) -> Iterator[pa.Table]:
+    def read(partition: str) -> Iterator[pa.Table]:
         starts.append(time.process_time())
-        yield from inputs.read(lane)
+        yield from inputs.read(partition)
 
     scratch.mkdir()
     resources = Resources(_ACTORS, "local", cache=False, shard_size=shard_size)

@@ -1,6 +1,6 @@
 """The plain ways to run tests and solutions, which `cqbench suites` must match and outrun.
 
-They have the product's libraries and its outer walls, so that nothing reaches the network, but no
+They have the product's libraries and its namespaces, so that nothing reaches the network, but no
 warm imports, no limits and no filter on system calls.
 """
 
@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cqbench.sandbox.bubblewrap import PYTHON, walls
+from cqbench.sandbox.bubblewrap import PYTHON, bwrap_command
 from cqbench.sandbox.scripts.seeding import SEED
 from cqbench.suites.problems import Problem, Problems
 from cqbench.suites.suite import Test
@@ -92,7 +92,7 @@ def _run(script: str, programs: list[str], problems: Problems, workers: int) -> 
     with TemporaryDirectory() as folder:
         for name, file in problems.data_files.items():
             Path(folder, name).write_bytes(file.read_bytes())
-        command = [*walls(libraries, Path(folder)), PYTHON, "-c", script, workers]
+        command = [*bwrap_command(libraries, Path(folder)), PYTHON, "-c", script, workers]
         done = subprocess.run(
             list(map(str, command)),
             input=json.dumps(programs).encode(),

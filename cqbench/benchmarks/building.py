@@ -58,7 +58,7 @@ def build(
         judge = Judge(defaults, method)
         staged = _StagedTuples(tuples, scratch / "tuples.parquet")
         job = TupleAnalysis(judge.analysis, staged.codes / staged.count)
-        shelf = compute(job, Inputs(staged.keys, staged.lane), resources, checkpoints, scratch)
+        shelf = compute(job, Inputs(staged.keys, staged.partition), resources, checkpoints, scratch)
         selector = Selector(judge, selection)
         with (
             closing(TaskFiles(folder, scratch / "results", judge)) as files,
@@ -103,7 +103,7 @@ class _StagedTuples:
             for group in range(file.num_row_groups):
                 yield file.read_row_group(group, columns)
 
-    def lane(self, language: str) -> Iterator[pa.Table]:
+    def partition(self, language: str) -> Iterator[pa.Table]:
         for batch in self.batches(["language", "key", "codes"]):
             yield batch.filter(pc.equal(batch["language"], language)).drop_columns("language")
 

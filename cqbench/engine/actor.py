@@ -15,14 +15,14 @@ class Actor:
     def prepare(self) -> None:
         provide_libraries()
 
-    def start(self, job: "Job", lanes: list[str]) -> list[str]:
-        for environment in job.environments(lanes):
+    def start(self, job: "Job", partitions: list[str]) -> list[str]:
+        for environment in job.environments(partitions):
             verify(ensure(environment))
         self._work = job.start()
-        return [job.fingerprint(lane) for lane in lanes]
+        return [job.fingerprint(partition) for partition in partitions]
 
-    def run(self, lane: str, shard: bytes) -> bytes:
-        return encode(self._work.run(lane, decode(shard)))
+    def run(self, partition: str, shard: bytes) -> bytes:
+        return encode(self._work.run(partition, decode(shard)))
 
     def close(self) -> None:
         self._work.close()

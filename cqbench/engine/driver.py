@@ -11,17 +11,17 @@ import pyarrow.compute as pc
 from cqbench.core.locations import Location
 from cqbench.core.paths import home
 from cqbench.core.terminal import tell
-from cqbench.engine.backlog import Backlog, Lane
 from cqbench.engine.cache import Cache
 from cqbench.engine.jobs import Job, Resources
-from cqbench.engine.pool import drain
+from cqbench.engine.pool import run_shards
+from cqbench.engine.shards import Partition, ShardQueue
 from cqbench.engine.shelf import Shelf
 
 
 @dataclass(frozen=True)
 class Inputs:
-    keys: Mapping[str, set[str]]  # by lane
-    # A lane's rows, in batches. A key may come more than once.
+    keys: Mapping[str, set[str]]  # by partition
+    # A partition's rows, in batches. A key may come more than once.
     read: Callable[[str], Iterator[pa.Table]]
     name: str = "Distinct inputs"
 
@@ -32,34 +32,36 @@ def compute(
     """The caller deletes `checkpoints` once the results are safe; until then a rerun resumes."""
     shelf = Shelf(scratch / "shelf")
     cache, checkpoint = Cache(Location.of(home() / "cache")), Cache(checkpoints)
-    fingerprints = {lane: job.fingerprint(lane) for lane in inputs.keys}
+    fingerprints = {partition: job.fingerprint(partition) for partition in inputs.keys}
     uncached: dict[str, list[int]] = defaultdict(list)
-    lanes, cached, resumed = {}, 0, 0
-    for lane, keys in inputs.keys.items():
+    partitions, cached, resumed = {}, 0, 0
+    for partition, keys in inputs.keys.items():
         wanted = set(keys)
-        for rows in cache.claim(fingerprints[lane], wanted) if resources.cache else ():
+        for rows in cache.claim(fingerprints[partition], wanted) if resources.cache else ():
             shelf.put(rows)
             cached += len(rows)
-        for rows in checkpoint.claim(fingerprints[lane], wanted):
-            uncached[lane].append(shelf.put(rows))
+        for rows in checkpoint.claim(fingerprints[partition], wanted):
+            uncached[partition].append(shelf.put(rows))
             resumed += len(rows)
         if wanted:
-            lanes[lane] = Lane(len(wanted), _once_each(inputs.read(lane), wanted))
+            partitions[partition] = Partition(
+                len(wanted), _once_each(inputs.read(partition), wanted)
+            )
 
-    def keep(lane: str, rows: pa.Table) -> None:
-        checkpoint.keep(fingerprints[lane], rows)
-        uncached[lane].append(shelf.put(rows))
+    def keep(partition: str, rows: pa.Table) -> None:
+        checkpoint.keep(fingerprints[partition], rows)
+        uncached[partition].append(shelf.put(rows))
 
-    backlog = Backlog(job, lanes, resources.shard_size)
-    sources = {"to analyze": backlog.total, "cached": cached, "resumed": resumed}
+    queue = ShardQueue(job, partitions, resources.shard_size)
+    sources = {"to analyze": queue.total, "cached": cached, "resumed": resumed}
     counts = ", ".join(f"{count:,} {source}" for source, count in sources.items() if count)
     tell(f"{inputs.name}: {counts}.")
-    if lanes:
-        drain(job, backlog, resources, keep)
+    if partitions:
+        run_shards(job, queue, resources, keep)
     try:
-        for lane, numbers in uncached.items() if resources.cache else ():
+        for partition, numbers in uncached.items() if resources.cache else ():
             for rows in shelf.merged(numbers):
-                cache.keep(fingerprints[lane], rows.filter(pc.is_null(rows["failure"])))
+                cache.keep(fingerprints[partition], rows.filter(pc.is_null(rows["failure"])))
     except OSError as error:  # the results are still to be saved, and they need no cache
         tell(f"Could not add to the cache in {cache.folder}: {error}")
     return shelf

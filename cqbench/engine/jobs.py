@@ -1,8 +1,8 @@
 """What the driver needs to know about a kind of work, and about where to run it.
 
-Work comes in *lanes*, such as the languages: a shard holds rows of one lane, and a worker that
-has warmed up for a lane stays with it. Input and output rows have a `key`; an output row whose
-`failure` is set is never cached.
+Work comes in *partitions*, such as the languages: a shard holds rows of one partition, and a
+worker that has warmed up for a partition stays with it. Input and output rows have a `key`; an
+output row whose `failure` is set is never cached.
 """
 
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from cqbench.toolchain.pins import Environment
 
 
 class Work(Protocol):
-    def run(self, lane: str, shard: pa.Table, /) -> pa.Table: ...
+    def run(self, partition: str, shard: pa.Table, /) -> pa.Table: ...
 
     def close(self) -> None:
         """End every child process. May be called while `run` is under way."""
@@ -30,13 +30,13 @@ class Job(Protocol):
 
     def start(self, *, overlap: bool = False) -> Work: ...
 
-    def environments(self, lanes: Iterable[str], /) -> list[Environment]: ...
+    def environments(self, partitions: Iterable[str], /) -> list[Environment]: ...
 
-    def fingerprint(self, lane: str, /) -> str: ...
+    def fingerprint(self, partition: str, /) -> str: ...
 
-    def seconds_each(self, lane: str, /) -> float: ...
+    def seconds_each(self, partition: str, /) -> float: ...
 
-    def warm_up_seconds(self, lane: str, /) -> float: ...
+    def warm_up_seconds(self, partition: str, /) -> float: ...
 
 
 @dataclass(frozen=True)

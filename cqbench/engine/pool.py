@@ -1,4 +1,4 @@
-"""Feeds the backlog to workers, one driver thread each, whether they are here or on Ray."""
+"""Feeds the shards to workers, one driver thread each, whether they are here or on Ray."""
 
 import os
 import threading
@@ -11,9 +11,9 @@ import pyarrow as pa
 from cqbench.core.errors import ToolError
 from cqbench.core.interrupts import uninterrupted
 from cqbench.core.terminal import Show, progress
-from cqbench.engine.backlog import Backlog
 from cqbench.engine.forecast import Forecast
 from cqbench.engine.jobs import Job, Resources, Work
+from cqbench.engine.shards import ShardQueue
 from cqbench.toolchain.install import ensure_all
 
 # Below this much expected CPU time, starting Ray would cost more than it can give.
@@ -53,31 +53,31 @@ class _ThisProcess:
         """The analyzers start on first use."""
 
 
-def drain(
-    job: Job, backlog: Backlog, resources: Resources, keep: Callable[[str, pa.Table], None]
+def run_shards(
+    job: Job, queue: ShardQueue, resources: Resources, keep: Callable[[str, pa.Table], None]
 ) -> None:
     """Run every shard once, and hand each result to `keep`."""
-    with _site(job, backlog, resources) as site, progress("Analyzing", backlog.total) as show:
-        _Pool(job, site, backlog, keep).run(show)
+    with _site(job, queue, resources) as site, progress("Analyzing", queue.total) as show:
+        _Pool(job, site, queue, keep).run(show)
 
 
 @contextmanager
-def _site(job: Job, backlog: Backlog, resources: Resources) -> Iterator[Site]:
+def _site(job: Job, queue: ShardQueue, resources: Resources) -> Iterator[Site]:
     workers = (
         resources.workers or len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
     )
     if resources.address not in (None, "local"):
         from cqbench.engine.ray_executor import existing_cluster
 
-        with existing_cluster(job, backlog.lanes, resources.address, resources.workers) as site:
+        with existing_cluster(job, queue.partitions, resources.address, resources.workers) as site:
             yield site
         return
-    ensure_all(job.environments(backlog.lanes))
-    needs_ray = workers > job.workers_without_ray and backlog.seconds > RAY_WORTH_SECONDS
+    ensure_all(job.environments(queue.partitions))
+    needs_ray = workers > job.workers_without_ray and queue.seconds > RAY_WORTH_SECONDS
     if resources.address == "local" or needs_ray:
         from cqbench.engine.ray_executor import private_cluster
 
-        with _whole(private_cluster(job, backlog.lanes, workers)) as site:
+        with _whole(private_cluster(job, queue.partitions, workers)) as site:
             yield site
     else:
         yield _ThisProcess(job, workers, overlap=workers > 1)
@@ -98,13 +98,13 @@ def _whole(cluster: AbstractContextManager[Site]) -> Iterator[Site]:
 
 class _Pool:
     def __init__(
-        self, job: Job, site: Site, backlog: Backlog, keep: Callable[[str, pa.Table], None]
+        self, job: Job, site: Site, queue: ShardQueue, keep: Callable[[str, pa.Table], None]
     ) -> None:
         self._job = job
         self._site = site
-        self._forecast = Forecast(backlog.seconds)
+        self._forecast = Forecast(queue.seconds)
         self._stopping = False
-        self._backlog = backlog
+        self._queue = queue
         self._keep = keep
         self._workers: dict[threading.Thread, Work] = {}
         self._changed = threading.Condition()
@@ -114,7 +114,7 @@ class _Pool:
 
     def run(self, show: Show) -> None:
         try:
-            while self._done < self._backlog.total:
+            while self._done < self._queue.total:
                 self._grow()
                 with self._changed:
                     self._changed.wait_for(self._is_over, _TICK_SECONDS)
@@ -130,14 +130,14 @@ class _Pool:
                     thread.join(timeout=30)
 
     def _is_over(self) -> bool:
-        return self._done == self._backlog.total or self._error is not None
+        return self._done == self._queue.total or self._error is not None
 
     def _grow(self) -> None:
         """Replace lost workers, and follow the site's capacity while there is work for them."""
         self._workers = {
             thread: worker for thread, worker in self._workers.items() if thread.is_alive()
         }
-        wanted = min(self._site.capacity(), self._backlog.useful_workers)
+        wanted = min(self._site.capacity(), self._queue.useful_workers)
         for _ in range(wanted - len(self._workers)):
             worker = self._site.worker()
             thread = threading.Thread(target=self._feed, args=(worker,), daemon=True)
@@ -160,23 +160,23 @@ class _Pool:
             worker.close()
 
     def _run_next_shard(self, worker: Work, warm: set[str]) -> bool:
-        shard = self._backlog.take(warm, len(self._workers))
+        shard = self._queue.take(warm, len(self._workers))
         if shard is None:
             return False
-        seconds = len(shard.rows) * self._job.seconds_each(shard.lane)
-        warm_up = 0 if shard.lane in warm else self._job.warm_up_seconds(shard.lane)
-        warm.add(shard.lane)
+        seconds = len(shard.rows) * self._job.seconds_each(shard.partition)
+        warm_up = 0 if shard.partition in warm else self._job.warm_up_seconds(shard.partition)
+        warm.add(shard.partition)
         try:
             with self._forecast.running(seconds, warm_up):
-                result = worker.run(shard.lane, shard.rows)
+                result = worker.run(shard.partition, shard.rows)
         except WorkerLostError as error:
             shard.attempts += 1
             if shard.attempts == _ATTEMPTS:
                 raise ToolError(f"{_ATTEMPTS} workers died on one shard: {error}") from None
-            self._backlog.release(shard, again=True)
+            self._queue.release(shard, again=True)
             raise
-        self._keep(shard.lane, result)
-        self._backlog.release(shard)
+        self._keep(shard.partition, result)
+        self._queue.release(shard)
         with self._changed:
             self._done += len(shard.rows)
             self._changed.notify()

@@ -54,8 +54,8 @@ class _Remote:
         except ray.exceptions.RayError as error:
             raise WorkerLostError(str(error)) from None
 
-    def run(self, lane: str, shard: pa.Table) -> pa.Table:
-        return decode(self.call("run", lane, encode(shard)))
+    def run(self, partition: str, shard: pa.Table) -> pa.Table:
+        return decode(self.call("run", partition, encode(shard)))
 
     def close(self) -> None:
         import ray
@@ -70,12 +70,12 @@ class _Remote:
 
 
 class RaySite:
-    def __init__(self, job: Job, lanes: list[str], workers: int, **options: Any) -> None:
+    def __init__(self, job: Job, partitions: list[str], workers: int, **options: Any) -> None:
         import ray
 
         self._job = job
         self._shared_job = ray.put(job)
-        self._lanes = lanes
+        self._partitions = partitions
         self._workers = workers
         # A second thread lets `close` reach an actor that is in the middle of a shard.
         self._actor_class = ray.remote(Actor).options(num_cpus=1, max_concurrency=2, **options)
@@ -89,17 +89,17 @@ class RaySite:
     def await_ready(self, worker: Work) -> None:
         assert isinstance(worker, _Remote)
         worker.call("prepare")
-        theirs = worker.call("start", self._shared_job, self._lanes)
+        theirs = worker.call("start", self._shared_job, self._partitions)
         worker.started = True
-        if theirs != [self._job.fingerprint(lane) for lane in self._lanes]:
+        if theirs != [self._job.fingerprint(partition) for partition in self._partitions]:
             raise ToolError("A node has other versions of cqbench or its tools than the driver.")
 
 
 class _ClusterSite(RaySite):
     """An actor that no node has room for waits, and an autoscaler takes it as a request."""
 
-    def __init__(self, job: Job, lanes: list[str], limit: int | None, **options: Any) -> None:
-        super().__init__(job, lanes, 0, memory=WORKER_MEMORY_BYTES, **options)
+    def __init__(self, job: Job, partitions: list[str], limit: int | None, **options: Any) -> None:
+        super().__init__(job, partitions, 0, memory=WORKER_MEMORY_BYTES, **options)
         self._limit = limit
         self._room: int | None = None
         self._counted_at = -math.inf
@@ -129,7 +129,7 @@ class _ClusterSite(RaySite):
 
 
 @contextmanager
-def private_cluster(job: Job, lanes: list[str], workers: int) -> Iterator[RaySite]:
+def private_cluster(job: Job, partitions: list[str], workers: int) -> Iterator[RaySite]:
     """A Ray on loopback that connects to nothing else, and is stopped afterwards."""
     scratch = Scratch()
     with scratch as folder:
@@ -147,7 +147,7 @@ def private_cluster(job: Job, lanes: list[str], workers: int) -> Iterator[RaySit
             import ray
 
             if ray.is_initialized():  # the caller's own
-                yield RaySite(job, lanes, workers)
+                yield RaySite(job, partitions, workers)
                 return
             try:
                 # Ray reads that variable on import, which the caller may have done already.
@@ -161,17 +161,17 @@ def private_cluster(job: Job, lanes: list[str], workers: int) -> Iterator[RaySit
                         _temp_dir=str(scratch.short_path / "ray"),  # Ray opens it to all users
                         **_QUIET,
                     )
-                yield RaySite(job, lanes, workers)
+                yield RaySite(job, partitions, workers)
             finally:
                 ray.shutdown()
 
 
 @contextmanager
 def existing_cluster(
-    job: Job, lanes: list[str], address: str, limit: int | None
+    job: Job, partitions: list[str], address: str, limit: int | None
 ) -> Iterator[RaySite]:
     with connected(address) as options:
-        yield _ClusterSite(job, lanes, limit, **options)
+        yield _ClusterSite(job, partitions, limit, **options)
 
 
 @contextmanager

@@ -46,7 +46,7 @@ _VARIABLES = {
 }
 
 
-def walls(environments: Sequence[Environment], seaborn_data: Path) -> list[object]:
+def bwrap_command(environments: Sequence[Environment], seaborn_data: Path) -> list[object]:
     """Bubblewrap's command line, but for what it is to run. Paths inside are the same anywhere."""
     python = PYTORCH if PYTORCH in environments else SANDBOX
     libraries = {

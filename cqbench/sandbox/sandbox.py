@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cqbench.core.errors import ToolError
 from cqbench.runtime.supervisor import Supervisor
-from cqbench.sandbox.bubblewrap import PYTHON, REMEDY, walls
+from cqbench.sandbox.bubblewrap import PYTHON, REMEDY, bwrap_command
 from cqbench.sandbox.imports import early_imports
 from cqbench.sandbox.scripts.messages import receive, send
 from cqbench.toolchain.install import ensure_all
@@ -39,7 +39,7 @@ class Sandbox:
         self._data = self._supervisor.folder / "seaborn-data"
         self._data.mkdir()
         self._offered: Mapping[str, bytes] = {}
-        self._command = [*walls(environments, self._data), PYTHON, "-c", _SERVE]
+        self._command = [*bwrap_command(environments, self._data), PYTHON, "-c", _SERVE]
         self._log = self._supervisor.folder / "log"
         self._process: subprocess.Popen[bytes] | None = None
         self._zygotes: dict[Imports, socket.socket] = {}  # the longest unused comes first

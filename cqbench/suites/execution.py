@@ -50,17 +50,17 @@ class Trial(NamedTuple):
 
 
 class _Plan:
-    """The key and the lane of each trial. The trials themselves may not fit in memory."""
+    """The key and the partition of each trial. The trials themselves may not fit in memory."""
 
     def __init__(self, problems: Problems, trials: Callable[[], Iterator[Trial]]) -> None:
         self._trials = trials
         self._problems = problems
         self._data_digests: dict[str, str] = {}
         self._context_of = cache(lambda instance_id: self._context(problems.by_id[instance_id]))
-        self._lanes: list[str] = []
+        self._partitions: list[str] = []
         self._seconds: dict[str, float] = defaultdict(float)
         self.keys: list[str] = []
-        self.by_lane: dict[str, set[str]] = defaultdict(set)
+        self.by_partition: dict[str, set[str]] = defaultdict(set)
         self.seaborn_data: dict[str, bytes] = {}
         self.distinct = 0  # tests
         for trial in trials():
@@ -68,17 +68,22 @@ class _Plan:
 
     @property
     def job(self) -> Trials:
-        each = {lane: self._seconds[lane] / len(keys) for lane, keys in self.by_lane.items()}
+        each = {
+            partition: self._seconds[partition] / len(keys)
+            for partition, keys in self.by_partition.items()
+        }
         return Trials(each, self.seaborn_data)
 
     @property
     def seconds(self) -> float:
         return sum(self._seconds.values())
 
-    def read(self, lane: str) -> Iterator[pa.Table]:
+    def read(self, partition: str) -> Iterator[pa.Table]:
         rows, tests = [], 0
-        for trial, key, own_lane in zip(self._trials(), self.keys, self._lanes, strict=True):
-            if own_lane == lane:
+        for trial, key, own_partition in zip(
+            self._trials(), self.keys, self._partitions, strict=True
+        ):
+            if own_partition == partition:
                 rows.append(self._row(trial) | {"key": key})
                 tests += len(trial.tests) or 1
             if tests >= _BATCH_TESTS:
@@ -96,14 +101,14 @@ class _Plan:
         content.update(f"{trial.seconds} {data} {[*map(len, texts)]} {''.join(texts)}".encode())
         key = content.hexdigest()[:32]
         words = ["plots" if problem.plots else "data", "tests" if trial.tests else "official"]
-        lane = sys.intern(" ".join([*words, *sorted(heavy | heavy_libraries(*texts))]))
+        partition = sys.intern(" ".join([*words, *sorted(heavy | heavy_libraries(*texts))]))
         self.keys.append(key)
-        self._lanes.append(lane)
-        if key not in self.by_lane[lane]:
-            self.by_lane[lane].add(key)
+        self._partitions.append(partition)
+        if key not in self.by_partition[partition]:
+            self.by_partition[partition].add(key)
             self.distinct += len(trial.tests) or 1
             each = _SECONDS.get(problem.library, _USUAL_SECONDS)
-            self._seconds[lane] += each * (len(trial.tests) or _OFFICIAL_FACTOR)
+            self._seconds[partition] += each * (len(trial.tests) or _OFFICIAL_FACTOR)
 
     def _context(self, problem: Problem) -> tuple["hashlib._Hash", set[str]]:
         """A digest of what a problem's trials share, and the heavy libraries that it imports."""
@@ -152,8 +157,10 @@ def execute(
         return [], iter(())
     if resources.address in (None, "local") and not is_installed(LIBRARIES):
         probe()  # ahead of the download
-    one_each = plan.distinct == sum(map(len, plan.by_lane.values()))
-    inputs = Inputs(plan.by_lane, plan.read, "Distinct runs" if one_each else "Batches of runs")
+    one_each = plan.distinct == sum(map(len, plan.by_partition.values()))
+    inputs = Inputs(
+        plan.by_partition, plan.read, "Distinct runs" if one_each else "Batches of runs"
+    )
     shelf = compute(plan.job, inputs, resources, checkpoints, scratch)
     return plan.keys, _in_order(shelf, iter(plan.keys))
 

@@ -45,32 +45,32 @@ def heavy_libraries(*texts: str) -> set[str]:
     }
 
 
-def _libraries(lane: str) -> list[Environment]:
-    """A lane is a list of words, among them those of `heavy_libraries`."""
-    return [LIBRARIES, *(each for each in (TENSORFLOW, PYTORCH) if each.name in lane.split())]
+def _libraries(partition: str) -> list[Environment]:
+    """A partition is a list of words, among them those of `heavy_libraries`."""
+    return [LIBRARIES, *(each for each in (TENSORFLOW, PYTORCH) if each.name in partition.split())]
 
 
 @dataclass(frozen=True)
 class Trials:
-    seconds_by_lane: Mapping[str, float]  # expected, for a row
+    seconds_by_partition: Mapping[str, float]  # expected, for a row
     seaborn_data: Mapping[str, bytes]
     workers_without_ray = 16  # a worker's thread only waits for its sandbox
 
     def start(self, *, overlap: bool = False) -> "TrialWorker":
         return TrialWorker(self.seaborn_data)
 
-    def environments(self, lanes: Iterable[str]) -> list[Environment]:
-        return [SANDBOX, *_libraries(" ".join(lanes))]
+    def environments(self, partitions: Iterable[str]) -> list[Environment]:
+        return [SANDBOX, *_libraries(" ".join(partitions))]
 
-    def fingerprint(self, lane: str) -> str:
-        versions = [environment.versions for environment in self.environments([lane])]
-        return digest(lane, versions, source_digest(*_OWN_SOURCE))[:20]
+    def fingerprint(self, partition: str) -> str:
+        versions = [environment.versions for environment in self.environments([partition])]
+        return digest(partition, versions, source_digest(*_OWN_SOURCE))[:20]
 
-    def seconds_each(self, lane: str) -> float:
-        return self.seconds_by_lane[lane]
+    def seconds_each(self, partition: str) -> float:
+        return self.seconds_by_partition[partition]
 
-    def warm_up_seconds(self, lane: str) -> float:
-        return 2.0 if len(_libraries(lane)) > 1 else 0.3
+    def warm_up_seconds(self, partition: str) -> float:
+        return 2.0 if len(_libraries(partition)) > 1 else 0.3
 
 
 class TrialWorker:
@@ -80,11 +80,11 @@ class TrialWorker:
         self._libraries: list[Environment] = []
         self._closed = False
 
-    def run(self, lane: str, shard: pa.Table) -> pa.Table:
-        if _libraries(lane) != self._libraries:
+    def run(self, partition: str, shard: pa.Table) -> pa.Table:
+        if _libraries(partition) != self._libraries:
             if self._sandbox:
                 self._sandbox.close()
-            self._libraries = _libraries(lane)
+            self._libraries = _libraries(partition)
             self._sandbox = Sandbox(self._libraries)
         return pa.Table.from_pylist(list(map(self._outcome, shard.to_pylist())), _OUTCOMES)
 

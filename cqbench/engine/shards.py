@@ -15,7 +15,7 @@ _SHARD_SECONDS = (1.0, 12.0)
 
 
 @dataclass
-class Lane:
+class Partition:
     left: int
     batches: Iterator[pa.Table]
     _buffer: list[pa.Table] = field(default_factory=list)
@@ -31,50 +31,50 @@ class Lane:
 
 @dataclass
 class Shard:
-    lane: str
+    partition: str
     rows: pa.Table
     attempts: int = 0
 
 
-class Backlog:
-    def __init__(self, job: Job, lanes: dict[str, Lane], shard_size: int | None) -> None:
+class ShardQueue:
+    def __init__(self, job: Job, partitions: dict[str, Partition], shard_size: int | None) -> None:
         self._job = job
-        self._lanes = lanes
+        self._partitions = partitions
         self._shard_size = shard_size
         self._returned: list[Shard] = []
         self._running: Counter[str] = Counter()
         self._lock = threading.Lock()
-        self.lanes = list(lanes)
-        self.total = sum(lane.left for lane in lanes.values())
+        self.partitions = list(partitions)
+        self.total = sum(partition.left for partition in partitions.values())
 
     @property
     def seconds(self) -> float:
         """The expected CPU time of what has not been handed out."""
-        return sum(map(self._seconds, self._lanes))
+        return sum(map(self._seconds, self._partitions))
 
     @property
     def useful_workers(self) -> int:
         """How many workers would each get enough to do to be worth starting."""
 
-        def for_lane(name: str) -> int:
+        def for_partition(name: str) -> int:
             if self._shard_size:
-                return math.ceil(self._lanes[name].left / self._shard_size)
+                return math.ceil(self._partitions[name].left / self._shard_size)
             worth = max(_SHARD_SECONDS[0], self._job.warm_up_seconds(name))
             return math.ceil(self._seconds(name) / worth)
 
-        return len(self._returned) + sum(map(for_lane, self._lanes))
+        return len(self._returned) + sum(map(for_partition, self._partitions))
 
     def take(self, warm: set[str], workers: int) -> Shard | None:
-        """The next shard for a worker that has run the lanes `warm`, or None if there is none."""
+        """The next shard, if any, for a worker that has run the partitions `warm`."""
         with self._lock:
             shard = self._returned.pop() if self._returned else self._cut(warm, workers)
             if shard:
-                self._running[shard.lane] += 1
+                self._running[shard.partition] += 1
             return shard
 
     def release(self, shard: Shard, *, again: bool = False) -> None:
         with self._lock:
-            self._running[shard.lane] -= 1
+            self._running[shard.partition] -= 1
             if again:
                 self._returned.append(shard)
 
@@ -83,20 +83,20 @@ class Backlog:
             warm_up = 0 if name in warm else self._job.warm_up_seconds(name)
             if self._running[name]:
                 return name in warm, self._seconds(name) / (self._running[name] + 1) - warm_up
-            # Lanes that need warming go first: the others can be shared out at the end for free.
+            # Partitions that need warming go first: the others cost nothing to share out last.
             return name in warm, self._seconds(name) + (math.inf if warm_up else 0)
 
-        open_lanes = [name for name, lane in self._lanes.items() if lane.left]
-        if not open_lanes:
+        open_partitions = [name for name, partition in self._partitions.items() if partition.left]
+        if not open_partitions:
             return None
-        name = max(open_lanes, key=appeal)
-        lane = self._lanes[name]
+        name = max(open_partitions, key=appeal)
+        partition = self._partitions[name]
         shortest, longest = _SHARD_SECONDS
         seconds = min(max(self.seconds / (2 * workers), shortest), longest)
         size = self._shard_size or math.ceil(seconds / self._job.seconds_each(name))
-        if not self._shard_size and lane.left < size * 1.5:
-            size = lane.left
-        return Shard(name, lane.cut(min(size, lane.left)))
+        if not self._shard_size and partition.left < size * 1.5:
+            size = partition.left
+        return Shard(name, partition.cut(min(size, partition.left)))
 
     def _seconds(self, name: str) -> float:
-        return self._lanes[name].left * self._job.seconds_each(name)
+        return self._partitions[name].left * self._job.seconds_each(name)
