@@ -45,7 +45,7 @@ _HOMES = {
     "core.errors": ("CqbenchError", "InputError", "ToolError"),
     "scoring.predictions": ("Columns",),
     "scoring.evaluator": ("Evaluator", "Finding", "Verdict"),
-    "scoring.judging": ("Method",),
+    "scoring.method": ("Method",),
     "scoring.sweep": ("sweep",),
     "store.store": ("Store", "open_store"),
     "suites.agreement": ("judge_agreement",),
