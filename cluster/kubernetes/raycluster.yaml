@@ -11,6 +11,10 @@ spec:
   autoscalerOptions:
     version: v2
     idleTimeoutSeconds: 60
+    securityContext: &unprivileged # of the container that KubeRay adds to the head's pod
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop: [ALL]
   headGroupSpec:
     serviceType: ClusterIP
     rayStartParams:
@@ -36,10 +40,7 @@ spec:
               - secretRef:
                   name: cqbench-s3 # AWS_ACCESS_KEY_ID and the like
                   optional: true
-            securityContext: &unprivileged
-              allowPrivilegeEscalation: false
-              capabilities:
-                drop: [ALL]
+            securityContext: *unprivileged
             resources:
               requests: &head-size
                 cpu: "2"

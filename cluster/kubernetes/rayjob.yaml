@@ -18,6 +18,10 @@ spec:
     autoscalerOptions:
       version: v2
       idleTimeoutSeconds: 60
+      securityContext: &unprivileged # of the container that KubeRay adds to the head's pod
+        allowPrivilegeEscalation: false
+        capabilities:
+          drop: [ALL]
     headGroupSpec:
       serviceType: ClusterIP
       rayStartParams:
@@ -43,10 +47,7 @@ spec:
                 - secretRef:
                     name: cqbench-s3 # AWS_ACCESS_KEY_ID and the like
                     optional: true
-              securityContext: &unprivileged
-                allowPrivilegeEscalation: false
-                capabilities:
-                  drop: [ALL]
+              securityContext: *unprivileged
               resources:
                 requests: &head-size
                   cpu: "2"
@@ -72,3 +73,20 @@ spec:
                     cpu: "8"
                     memory: 16Gi
                   limits: *worker-size
+  submitterPodTemplate: # KubeRay adds the command, `ray job submit`
+    spec:
+      restartPolicy: Never
+      nodeSelector: *amd64
+      securityContext: *not-root
+      containers:
+        - name: ray-job-submitter
+          image: cqbench
+          env: *no-metadata
+          securityContext: *unprivileged
+          resources:
+            requests:
+              cpu: 500m
+              memory: 200Mi
+            limits:
+              cpu: "1"
+              memory: 1Gi

@@ -66,6 +66,26 @@ def test_kubernetes_clusters_are_closed_and_have_room_for_their_workers():
     assert [image["name"] for image in kustomization["images"]] == [worker["image"]]
 
 
+def test_every_pod_and_container_is_unprivileged_and_on_x86():
+    job = load(KUBERNETES / "rayjob.yaml")["spec"]
+    cluster = job["rayClusterSpec"]
+    groups = [cluster["headGroupSpec"], *cluster["workerGroupSpecs"]]
+    templates = [*(group["template"] for group in groups), job["submitterPodTemplate"]]
+    pods = [template["spec"] for template in templates]
+    for pod in pods:
+        assert pod["nodeSelector"] == {"kubernetes.io/arch": "amd64"}
+        assert pod["securityContext"]["runAsNonRoot"]
+        assert pod["securityContext"]["seccompProfile"] == {"type": "RuntimeDefault"}
+    containers = [container for pod in pods for container in pod["containers"]]
+    assert {container["image"] for container in containers} == {"cqbench"}
+    for container in [*containers, cluster["autoscalerOptions"]]:
+        assert container["securityContext"] == {
+            "allowPrivilegeEscalation": False,
+            "capabilities": {"drop": ["ALL"]},
+        }
+    assert pods[-1]["restartPolicy"] == "Never"  # a Job's pod may not have the default
+
+
 @pytest.mark.parametrize(
     ("kind", "patch"), [("raycluster", "sandbox"), ("rayjob", "sandbox-in-job")]
 )
@@ -86,7 +106,7 @@ def test_the_overlay_loosens_only_the_workers_profiles(reference_data, kind, pat
         "seccompProfile": {"type": "Unconfined"},
         "appArmorProfile": {"type": "Unconfined"},
     }
-    assert "Unconfined" not in json.dumps(spec["headGroupSpec"])
+    assert json.dumps(manifest).count("Unconfined") == 2
 
 
 def test_the_jobs_command_line_parses():
