@@ -36,6 +36,13 @@ from cqbench.cli import options
     help="The longest reply, reasoning included.",
 )
 @click.option(
+    "--max-batch-tokens",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Split into files of at most N input tokens, by a high estimate, to fit an account's "
+    "limit of queued tokens.",
+)
+@click.option(
     "--temperature", type=click.FloatRange(0, 2), metavar="T", help="By default, the model's own."
 )
 @click.option("--system", metavar="TEXT", help="A system prompt.")
@@ -59,6 +66,8 @@ def command(
     files = write_requests(tasks, batch, languages, output, overwrite=overwrite)
     for file, count in files.items():
         tell(f"Wrote {counted(count, 'request')} to {file}.")
+    if batch.max_batch_tokens and len(files) > 1:
+        tell("Send each part only when the one before it has finished.")
     results = "NAME=FOLDER_OF_RESULTS" if len(files) > 1 else "RESULTS.jsonl"
     only = "".join(f" --language {language}" for language in languages)
     tell(

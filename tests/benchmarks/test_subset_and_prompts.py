@@ -1,5 +1,6 @@
 """`subset` and `prompts`."""
 
+import gzip
 import json
 import re
 from collections import Counter
@@ -136,6 +137,49 @@ def test_a_batch_over_the_vendors_limit_is_split(limits, tmp_path, monkeypatch):
     files = list(tmp_path.glob("r-*-of-*.jsonl"))
     assert all(len(read_rows(f)) <= limits[0] and f.stat().st_size <= limits[1] for f in files)
     assert len({row["custom_id"] for file in files for row in read_rows(file)}) == 3 * 20
+
+
+def write_prompts(output, *flags, status=0):
+    flags = ["--benchmark=starter", "--model=m", "--output", output, *flags]
+    return cqbench("prompts", *flags, status=status).stderr
+
+
+def test_a_batch_is_split_to_fit_a_limit_of_queued_tokens(tmp_path):
+    flags = ["-n", 2, "--system", "简短回答。" * 20]
+    write_prompts(tmp_path / "whole.jsonl", *flags)
+    said = write_prompts(tmp_path / "parts/r.jsonl.gz", *flags, "--max-batch-tokens=5000")
+    assert "only when the one before it has finished" in said
+    files = sorted((tmp_path / "parts").iterdir())
+    assert 10 <= len(files) < 20
+    assert files[0].name == f"r-01-of-{len(files)}.jsonl.gz"
+    parts = [gzip.decompress(file.read_bytes()) for file in files]
+    assert b"".join(parts) == (tmp_path / "whole.jsonl").read_bytes()
+    for part in parts:
+        requests = map(json.loads, part.splitlines())
+        text = "".join(each["content"] for r in requests for each in r["body"]["messages"])
+        assert sum(1 / 3 if letter.isascii() else 3 for letter in text) <= 5000
+
+
+def test_a_request_that_alone_is_over_the_limit(tmp_path):
+    said = write_prompts(tmp_path / "r.jsonl", "--max-batch-tokens=50", status=2)
+    assert "Raise --max-batch-tokens" in said
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("before", "after"), [(5000, 3000), (5000, 10**6), (10**6, 5000)])
+def test_parts_never_stand_beside_those_of_another_split(before, after, tmp_path):
+    output = tmp_path / "r.jsonl"
+    write_prompts(output, f"--max-batch-tokens={before}")
+    write_prompts(output, f"--max-batch-tokens={before}", "--overwrite")
+    files = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    said = write_prompts(output, f"--max-batch-tokens={after}", "--overwrite", status=2)
+    assert min(files).name in said
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == files
+
+
+def test_a_version_in_the_name_is_no_suffix(tmp_path):
+    write_prompts(tmp_path / "gpt-4.1", "--max-batch-tokens=5000")
+    assert min(tmp_path.iterdir()).name.startswith("gpt-4.1-1-of-")
 
 
 def test_a_task_without_a_prompt(tmp_path):
