@@ -48,7 +48,7 @@ class Cluster:
         self._network = network
         self._programs = prepare_nodes(scratch)
         self._hidden = [ROOT, Path("/tmp"), Path("/dev/shm")]
-        self.access = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        self.access = {"RAY_AUTH_TOKEN": secrets.token_hex(32)}  # Ray asks for it by default
         self.head = self._node()
         self.address = f"{self.head.address}:6379"
         self.url = f"http://{self.head.address}:8265"
@@ -70,6 +70,10 @@ class Cluster:
 
     def jobs(self):
         return self._get("/api/jobs/")
+
+    def require_package(self, uri):
+        path = f"/api/packages/{uri.replace('://', '/')}"
+        self.head.run("python", "-c", _GET, self.url + path)
 
     def _node(self):
         path = f"{self._programs}:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -19,10 +20,12 @@ from cqbench.toolchain.shipping import provide_libraries
 # Names in the parcel, and in the reply.
 ARGUMENTS, STORE, OUTPUT = "arguments.json", "store", "output.txt"
 PIECE = "cqbench-parcel-"
+# Ray's dashboard cuts off any download after five minutes, and cannot resume one.
+REPLY_PIECE_BYTES = 16 << 20
 
 
-def reply_name(job_id: str) -> str:
-    return f"{job_id}.zip"
+def reply_name(job_id: str, piece: int) -> str:
+    return f"{job_id}.zip" + (f".{piece}" if piece else "")
 
 
 def run(job_id: str) -> int:
@@ -39,10 +42,22 @@ def run(job_id: str) -> int:
         changed = [file for file, _ in _store_files(folder) - before]
         # The log folder is the one place from which Ray's API serves files.
         logs = Path("/proc/self/fd/1").resolve().parent
-        with ZipFile(logs / reply_name(job_id), "w") as reply:
-            for file in [folder / OUTPUT, *changed]:
-                reply.write(file, file.relative_to(folder))
+        write_reply(job_id, folder, [folder / OUTPUT, *changed], logs)
     return status if status >= 0 else 1
+
+
+def write_reply(job_id: str, folder: Path, files: list[Path], logs: Path) -> None:
+    """A zip file in pieces. The last is known by being short, so it may be empty."""
+    with (folder / "reply.zip").open("w+b") as whole:
+        with ZipFile(whole, "w") as reply:
+            for file in files:
+                reply.write(file, file.relative_to(folder))
+        whole.seek(0)
+        for number in count():
+            piece = whole.read(REPLY_PIECE_BYTES)
+            (logs / reply_name(job_id, number)).write_bytes(piece)
+            if len(piece) < REPLY_PIECE_BYTES:
+                return
 
 
 def _unpack(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Runs a command as a Ray job, follows its log, and brings its results home."""
+"""Runs a command as a Ray job, follows its log, and fetches its results: `submit` and `suites`."""
 
 import hashlib
 import os
@@ -7,8 +7,10 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from typing import BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 from cqbench.core.digests import digest
@@ -17,39 +19,42 @@ from cqbench.core.locations import Location
 from cqbench.core.terminal import printable, tell
 from cqbench.store import writer
 from cqbench.submission import job
-from cqbench.submission.jobs_api import JobInfo, JobsApi, UnreachableError
+from cqbench.submission.jobs_api import JobInfo, JobsApi, NotFoundError, TransientError
 from cqbench.submission.parcel import UPLOADED, Parcel, pieces, zipped
 from cqbench.toolchain.shipping import PACKAGE_URI, shipped_package
 
 _UNDER_WAY = ("PENDING", "RUNNING")
 _POLL_SECONDS = 1
-_PATIENCE_SECONDS = 60  # with a cluster that has stopped answering
 _STOP_SECONDS = 30  # for a stopped job to save its progress
+_DOWNLOAD_ATTEMPTS = 3
 
 
 def submit(address: str, parcel: Parcel, variables: Iterable[str]) -> int:
     """The job's exit status. `variables` name the part of this environment that it gets."""
     api, environment = JobsApi(address), _environment(variables)
-    under_way = [each for each in api.jobs() if each["status"] in _UNDER_WAY]
+    api.jobs()  # so that a wrong address or token is refused before a store is made
     with writer.writing(parcel.store) if parcel.store else nullcontext():
-        running = _Job(api, _start(api, parcel, environment, under_way))
+        running = _Job(api, parcel.store)
         try:
+            running.start(parcel, environment)
             info = running.follow()
         except KeyboardInterrupt:
-            tell("Stopping the job.")
-            with suppress(ToolError):
-                api.stop(running.id)
-                running.collect(running.follow(), parcel.store)
+            running.stop()
             raise
-        status = info.get("driver_exit_code") or 0
+        except TransientError as error:
+            if not running.id:
+                raise
+            raise ToolError(
+                f"{error}\nJob {running.id} may still be running. Run the same command again to "
+                "follow it."
+            ) from None
+        running.collect(info)
         if info["status"] == "SUCCEEDED":
-            running.collect(info, parcel.store)
             return 0
-        with suppress(ToolError):  # it may not have lived to reply
-            running.collect(info, parcel.store)
+        status = int(info.get("driver_exit_code") or 0)
         if status <= 0:
             raise ToolError(f"Job {running.id} ended early: {info['message']}")
-        return int(status)
+        return status
 
 
 def _environment(variables: Iterable[str]) -> dict[str, str]:
@@ -58,79 +63,113 @@ def _environment(variables: Iterable[str]) -> dict[str, str]:
     return {name: os.environ[name] for name in variables}
 
 
-def _start(
-    api: JobsApi, parcel: Parcel, environment: Mapping[str, str], under_way: list[JobInfo]
-) -> str:
-    """The id of a new job, or of one that is doing this very work already."""
-    package = zipped(shipped_package())
-    with TemporaryFile() as packed:
-        parcel.write(packed)
-        size = packed.tell()
-        packed.seek(0)
-        contents = hashlib.file_digest(packed, "sha256"), hashlib.sha256(package)
-        label = {"cqbench": digest([each.hexdigest() for each in contents])}
-        if same := [each["submission_id"] for each in under_way if each["metadata"] == label]:
-            tell(f"Job {same[0]} is already running this work. Following it.")
-            return str(same[0])
-        tell(f"Uploading {(size + len(package)) / 1e6:,.1f} MB to {api.address}.")
-        modules = [api.upload(package), *map(api.upload, pieces(packed))]
-    job_id = f"cqbench-{secrets.token_hex(6)}"
-    own = {PACKAGE_URI: modules[0], "RAY_JOB_STOP_WAIT_TIME_S": str(_STOP_SECONDS)}
-    api.start(
-        submission_id=job_id,
-        entrypoint=f"exec python -P -m {job.__name__} {job_id}",
-        metadata=label,
-        runtime_env={
-            "py_modules": modules,
-            "env_vars": {**environment, **own},
-            "config": {"eager_install": False},  # or every node would fetch the inputs
-        },
-    )
-    tell(f"Submitted job {job_id}.")
-    return job_id
-
-
 class _Job:
-    def __init__(self, api: JobsApi, job_id: str) -> None:
+    def __init__(self, api: JobsApi, store: Location | None) -> None:
         self._api = api
-        self.id = job_id
+        self._store = store
+        self.id = ""  # set from the moment that the cluster may have the job
         self._lines_shown = 0
+
+    def start(self, parcel: Parcel, environment: Mapping[str, str]) -> None:
+        """Start a new job, unless one is doing this very work already."""
+        package = zipped(shipped_package())
+        with TemporaryFile() as packed:
+            parcel.write(packed)
+            size = packed.tell()
+            packed.seek(0)
+            contents = hashlib.file_digest(packed, "sha256"), hashlib.sha256(package)
+            label = {"cqbench": digest([each.hexdigest() for each in contents], environment)}
+            for other in self._api.jobs():
+                if other["status"] in _UNDER_WAY and other["metadata"] == label:
+                    self.id = other["submission_id"]
+                    tell(f"Job {self.id} is already running this work. Following it.")
+                    return
+            tell(f"Uploading {(size + len(package)) / 1e6:,.1f} MB to {self._api.address}.")
+            with self._api.uploaded(chain([package], pieces(packed))) as modules:
+                self.id = f"cqbench-{secrets.token_hex(6)}"
+                self._api.start(
+                    self.id,
+                    entrypoint=f"exec python -P -m {job.__name__} {self.id}",
+                    metadata=label,
+                    runtime_env=self._runtime_environment(modules, environment),
+                )
+        tell(f"Submitted job {self.id}.")
 
     def follow(self) -> JobInfo:
         """Show the log as it grows, until the job ends."""
-        heard_at = time.monotonic()
-        while True:
-            try:
-                info = self._api.info(self.id)
-                self._show_log()
-                if info["status"] not in _UNDER_WAY:
-                    return info
-                heard_at = time.monotonic()
-            except UnreachableError as error:
-                if time.monotonic() - heard_at > _PATIENCE_SECONDS:
-                    raise ToolError(
-                        f"{error}\nJob {self.id} may still be running. Run the same command again "
-                        "to follow it."
-                    ) from None
+        while (info := self._api.info(self.id))["status"] in _UNDER_WAY:
+            with suppress(ToolError):  # the next poll shows what this one missed
+                self._show_log(retry=False)
             time.sleep(_POLL_SECONDS)
+        try:
+            self._show_log(retry=True)
+        except ToolError as error:
+            tell(f"Cannot show the end of the job's log. {error}")
+        return info
 
-    def collect(self, info: JobInfo, store: Location | None) -> None:
+    def stop(self) -> None:
+        """Stop the job, and fetch the progress that it has saved."""
+        if not self.id:
+            return
+        tell("Stopping the job.")
+        try:
+            self._api.stop(self.id)
+            self.collect(self.follow())
+        except ToolError as error:
+            tell(f"{error}\nCheck that job {self.id} has ended: ray job status {self.id}")
+
+    def collect(self, info: JobInfo) -> None:
         """Take what the job added to its copy of a local store, and print what it printed."""
-        with TemporaryFile() as packed, TemporaryDirectory() as folder:
-            self._api.download(info["driver_node_id"], job.reply_name(self.id), packed)
+        if info["status"] != "SUCCEEDED" and not info.get("driver_node_id"):  # it never started
+            return
+        with TemporaryDirectory() as folder:
             try:
-                with ZipFile(packed) as reply:
-                    reply.extractall(folder)
-            except BadZipFile:
-                raise ToolError(
-                    f"The results of job {self.id} arrived damaged. Run the same command again."
-                ) from None
-            if store:
+                self._extract_reply(info["driver_node_id"], folder)
+            except ToolError as error:
+                message = f"Cannot fetch the results of job {self.id}. {error}"
+                if info["status"] == "SUCCEEDED":
+                    raise ToolError(f"{message}\nRun the same command again.") from None
+                if not isinstance(error, NotFoundError):  # a job that was killed leaves none
+                    tell(message)
+                return
+            if store := self._store:
                 writer.adopt(store, Location.of(folder) / job.STORE)
             sys.stdout.write(printable(Path(folder, job.OUTPUT).read_text("utf-8")))
 
-    def _show_log(self) -> None:
-        *lines, _unfinished = self._api.log(self.id).split("\n")
+    def _runtime_environment(
+        self, modules: list[str], environment: Mapping[str, str]
+    ) -> dict[str, object]:
+        own = {
+            PACKAGE_URI: modules[0],
+            "RAY_JOB_STOP_WAIT_TIME_S": str(_STOP_SECONDS),
+            # Ray repeats a failed setup's error for ten minutes to any job with equal settings.
+            "CQBENCH_JOB_ID": self.id,
+        }
+        return {
+            "py_modules": modules,
+            "env_vars": {**environment, **own},
+            "config": {"eager_install": False},  # or every node would fetch the inputs
+        }
+
+    def _extract_reply(self, node_id: str, folder: str) -> None:
+        # A proxy can pass on a download that was cut off as if it were whole.
+        for _ in range(_DOWNLOAD_ATTEMPTS):
+            with TemporaryFile() as packed, suppress(BadZipFile):
+                self._download_reply(node_id, packed)
+                with ZipFile(packed) as reply:
+                    reply.extractall(folder)
+                return
+        raise ToolError(f"They arrived damaged {_DOWNLOAD_ATTEMPTS} times.")
+
+    def _download_reply(self, node_id: str, target: BinaryIO) -> None:
+        for number in count():
+            piece = self._api.download(node_id, job.reply_name(self.id, number))
+            target.write(piece)
+            if len(piece) != job.REPLY_PIECE_BYTES:
+                return
+
+    def _show_log(self, *, retry: bool) -> None:
+        *lines, _unfinished = self._api.log(self.id, retry=retry).split("\n")
         for line in lines[self._lines_shown :]:
             tell(line.replace(f"{UPLOADED}/", "/"))
         self._lines_shown = max(self._lines_shown, len(lines))

@@ -28,6 +28,15 @@ import cqbench.cli, cqbench.submission.parcel
 cqbench.submission.parcel.PIECE_BYTES = 30_000
 cqbench.cli.main()
 """
+_FETCH_ABSENT = """
+import sys
+from cqbench.submission.jobs_api import JobsApi, NotFoundError
+try:
+    for _ in range(20):  # now and then, Ray answers with an empty file instead
+        assert JobsApi(sys.argv[1]).download(sys.argv[2], "absent.zip") == b""
+except NotFoundError:
+    print("missing")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +109,16 @@ def test_submitted_sweeps_fill_a_local_store(cluster, desk, submit, local, tmp_p
     assert "Already in the store: 1 model" in second.stderr
     assert (second.stdout, rows_of(desk, store)) == local(f"a={CARELESS}", odd_file)
     assert not (store / "unfinished").exists()
+    for job in cluster.jobs():  # ended, but another that is being submitted may need its uploads
+        for uri in job["runtime_env"]["py_modules"]:
+            cluster.require_package(uri)
+
+
+def test_a_missing_reply_is_told_from_a_transient_failure(cluster, desk):
+    """Both have status 500, so this rests on Ray's wording."""
+    node_id = cluster.state("nodes")[0]["node_id"]
+    said = desk.run(sys.executable, "-c", _FETCH_ABSENT, cluster.url, node_id).stdout
+    assert said == "missing\n"
 
 
 def test_the_jobs_refusal_is_the_commands(submit, tmp_path):
@@ -110,7 +129,7 @@ def test_the_jobs_refusal_is_the_commands(submit, tmp_path):
     assert "nowhere" in done.stderr
 
 
-@pytest.mark.parametrize("access", [{"RAY_AUTH_TOKEN": "wrong"}, {"RAY_AUTH_MODE": ""}])
+@pytest.mark.parametrize("access", [{"RAY_AUTH_TOKEN": "wrong"}, {"RAY_AUTH_MODE": "disabled"}])
 def test_the_token_is_needed(submit, tmp_path, access):
     done = finish(submit(CARELESS, "--store", tmp_path / "store", env=access), status=1)
     assert "RAY_AUTH_TOKEN" in done.stderr

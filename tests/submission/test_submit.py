@@ -21,7 +21,7 @@ MODEL = str(STARTER / "baselines/hurried.jsonl")
 @pytest.fixture
 def options(tmp_path, monkeypatch):
     monkeypatch.setattr("cqbench.submission.jobs_api.urlopen", pytest.fail)
-    monkeypatch.delenv("RAY_AUTH_MODE", raising=False)
+    monkeypatch.setenv("RAY_AUTH_MODE", "disabled")
     unset = dict.fromkeys(["--rules", "--mappings", "--structural-only", "--rescore-baselines"])
     return {"--benchmark": "starter", "--store": str(tmp_path / "store"), **unset}
 
