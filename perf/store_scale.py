@@ -15,7 +15,7 @@ from cqbench import Method, Store, open_store, sweep
 from cqbench.core.locations import Location
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.statistics import resample_pairs
-from cqbench.scoring.tables import PER_MODEL
+from cqbench.scoring.tables import PER_MODEL, RATES
 from cqbench.store import writer
 from cqbench.store.parts import PartWriter
 from perf import workload
@@ -99,8 +99,9 @@ def from_stock_duckdb(store: Path, query: str) -> None:
 
 def compare_afresh(store: Path) -> None:
     with open_store(store) as opened:
-        principal = opened.sql("FROM paired_differences WHERE metric = 'clean_strict_at_1'")
-        opened.database.override(paired_differences=principal)
+        others = ", ".join(f"NULL::DOUBLE AS {r}" for r in RATES if r != "clean_strict_at_1")
+        principal = opened.sql(f"SELECT * REPLACE ({others}) FROM task_rates")
+        opened.database.override(task_rates=principal)
         resample_pairs(opened.database)
 
 

@@ -227,18 +227,21 @@ def test_skipped_analysis_is_not_shown_as_zero(show, tmp_path):
         assert rows_of(section(page, title)) == []
 
 
-@pytest.mark.parametrize(("count", "verdict"), [(22, "better"), (23, "too many pairs")])
-def test_too_many_pairs_are_not_called_equal(count, verdict):
-    pairs = list(combinations(map(str, range(count)), 2))
+@pytest.mark.parametrize(
+    ("p", "printed"), [(0.0123, "0.0123"), (3.21e-12, "3.2e-12"), (1e-308, "<1e-300")]
+)
+def test_many_pairs_have_verdicts_and_readable_p_values(p, printed):
+    pairs = list(combinations(map(str, range(23)), 2))
     figures = {"delta": 0.5, "ci_lo": 0.4, "ci_hi": 0.6, "n": 99, "same_scoring": True}
-    figures |= {"p_value": 2 / 10_001, "p_holm": len(pairs) * 2 / 10_001}
+    figures |= {"p_value": p, "p_holm": p}
     comparisons = [{"model": one, "baseline": other, **figures} for one, other in pairs]
-    standings = [{"model": str(number)} for number in range(count)]
+    standings = [{"model": str(number)} for number in range(23)]
     shown = pairwise(Page("all", standings, {}, {}, {}, {}, {}, "rate", comparisons))
     matrix, listed = shown.tables
     assert (matrix.rows[0][2].text, matrix.rows[1][1].text) == ("+50.0", "-50.0")
-    assert {row[-1].text for row in listed.rows} == {verdict}
-    assert any("finalists" in note for note in shown.notes) == (count == 23)
+    assert matrix.rows[0][2].hint.endswith(printed)
+    assert [cell.text for cell in listed.rows[0][-3:]] == [printed, printed, "better"]
+    assert not shown.notes
 
 
 def test_a_refused_report_writes_nothing(store, tmp_path):

@@ -6,10 +6,8 @@ from cqbench.core.terminal import counted
 from cqbench.reporting import layout
 from cqbench.reporting.layout import Cell, Section, Span, Table, percent
 from cqbench.scoring.report.contents import Page, Row
-from cqbench.store.bootstrap import RESAMPLE_COUNT
 
 _LEVEL = 0.05
-_SMALLEST_P = 2 / (RESAMPLE_COUNT + 1)
 _MODELS_SHOWN = 40
 _PAIRS_UNFOLDED = 15
 _HEADER = ("Model", "Against", "Difference", "Tasks", "p", "Holm's p", "Verdict")
@@ -33,13 +31,6 @@ def pairwise(page: Page) -> Section:
         return Section(title, introduction, notes=[f"There are no pairs to compare: {reason}."])
 
     notes = []
-    decidable = len(page.comparisons) * _SMALLEST_P < _LEVEL
-    if not decidable:
-        notes.append(
-            f"With {len(page.comparisons):,} pairs and {RESAMPLE_COUNT:,} resamples, no corrected "
-            f"p-value can be under {_LEVEL}, however large the difference. That does not make the "
-            "models equal. To name a winner, sweep the finalists into a store of their own."
-        )
     if not all(row["same_scoring"] for row in listed):
         notes.append(
             "† The two were scored under different protocols or rule sets, which may be part of "
@@ -52,9 +43,9 @@ def pairwise(page: Page) -> Section:
         )
     reach = max(abs(row[end]) for row in listed for end in ("ci_lo", "ci_hi", "delta")) or 1
     folded = len(listed) > _PAIRS_UNFOLDED
-    rows = [_pair(row, reach, decidable=decidable) for row in listed]
+    rows = [_pair(row, reach) for row in listed]
     caption = f"All {counted(len(rows), 'pair')}, with intervals and p-values" if folded else ""
-    matrix = [_matrix(models, pairs, reach, decidable=decidable)] if folded else []
+    matrix = [_matrix(models, pairs, reach)] if folded else []
     return Section(title, introduction, [*matrix, Table(_HEADER, rows, caption, "", folded)], notes)
 
 
@@ -77,24 +68,30 @@ def _interval(row: Row) -> str:
     return f"{percent(row['ci_lo'], '+')} to {percent(row['ci_hi'], '+')}"
 
 
-def _pair(row: Row, reach: float, *, decidable: bool) -> list[Cell]:
+def _p_value(p: float) -> str:
+    if p < 1e-300:  # near the smallest double, the digits mean nothing
+        return "<1e-300"
+    return f"{p:.4f}" if p >= 0.001 else f"{p:.1e}"
+
+
+def _pair(row: Row, reach: float) -> list[Cell]:
     places = (0.5 + end / reach / 2 for end in (row["ci_lo"], row["delta"], row["ci_hi"], 0))
     if row["p_holm"] < _LEVEL:
         verdict = Cell("better" if row["delta"] > 0 else "worse", style="words significant")
     else:
-        verdict = layout.words("not significant" if decidable else "too many pairs")
+        verdict = layout.words("not significant")
     return [
         layout.name(row["model"]),
         layout.name(row["baseline"]),
         Cell(_difference(row), _interval(row), span=Span(*places)),
         layout.count(row["n"]),
-        Cell(f"{row['p_value']:.4f}"),
-        Cell(f"{row['p_holm']:.4f}"),
+        Cell(_p_value(row["p_value"])),
+        Cell(_p_value(row["p_holm"])),
         verdict,
     ]
 
 
-def _matrix(models: list[str], pairs: Pairs, reach: float, *, decidable: bool) -> Table:
+def _matrix(models: list[str], pairs: Pairs, reach: float) -> Table:
     def cell(row: Row | None) -> Cell:
         if row is None:
             return Cell("")
@@ -103,7 +100,7 @@ def _matrix(models: list[str], pairs: Pairs, reach: float, *, decidable: bool) -
         return Cell(
             _difference(row),
             style=f"number {hue} shade-{layout.shade(abs(row['delta']), reach)}{significant}",
-            hint=f"{_interval(row)}, Holm's p {row['p_holm']:.4f}",
+            hint=f"{_interval(row)}, Holm's p {_p_value(row['p_holm'])}",
         )
 
     numbers = [str(number) for number in range(1, len(models) + 1)]
@@ -111,5 +108,5 @@ def _matrix(models: list[str], pairs: Pairs, reach: float, *, decidable: bool) -
         [layout.name(f"{number}. {model}"), *(cell(pairs.get((model, other))) for other in models)]
         for number, model in zip(numbers, models, strict=True)
     ]
-    caption = "Row minus column" + f"; bold where Holm's p is under {_LEVEL}" * decidable
+    caption = f"Row minus column; bold where Holm's p is under {_LEVEL}"
     return Table(["Model", *numbers], rows, caption, "heat matrix")

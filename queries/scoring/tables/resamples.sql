@@ -8,5 +8,7 @@ CREATE TABLE resamples (
     mean DOUBLE,
     ci_lo DOUBLE,
     ci_hi DOUBLE,
-    p_value DOUBLE
+    p_value DOUBLE,
+    differing BIGINT,
+    sum_of_squares DOUBLE
 );

@@ -4,13 +4,31 @@ WITH rate_values AS MATERIALIZED (
     FROM rates UNPIVOT (value FOR metric IN (COLUMNS('_rate$|_at_1$')))
 ),
 
+-- As wins and losses of equal size, with the sum and the sum of squares of the differences.
+signs AS (
+    SELECT *, (differing + abs(mean * n) * sqrt(differing / sum_of_squares)) / 2 AS wins
+    FROM counted_resamples
+    WHERE baseline IS NOT NULL
+),
+
+-- The bootstrap cannot resolve a small p-value, and overstates the evidence of a few tasks.
+tested AS (
+    SELECT * REPLACE (
+        CASE
+            WHEN p_value >= if(differing >= 30, 0.01, 0.1) THEN p_value
+            -- Kept above zero where the tail is too small for a double.
+            ELSE least(1, greatest(2 * binomial_tail(wins, differing), 1e-308))
+        END AS p_value
+    )
+    FROM signs
+),
+
 -- Holm's step-down: the smallest of m p-values times m, the next times m - 1, never decreasing.
 stepped AS (
     SELECT
         *,
         p_value * count(*) OVER (PARTITION BY language, metric ORDER BY p_value DESC) AS scaled
-    FROM resamples
-    WHERE baseline IS NOT NULL
+    FROM tested
 )
 
 SELECT
