@@ -5,14 +5,14 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from cqbench.analyzers.protocols import Protocol
 from cqbench.analyzers.tidy_checks import NEEDS_OWN_PROCESS, idle_checks, scored_checks
+from cqbench.core.forks import lazy
+from cqbench.core.scratch import subfolder
 from cqbench.runtime.supervisor import AnalysisError, CrashError, Supervisor
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import CLANG
@@ -102,18 +102,18 @@ class Clang:
     @contextmanager
     def _files(self, codes: Sequence[str]) -> Iterator[list[Path]]:
         """Each sample alone in a folder, whose name no other sample can guess and print."""
-        with TemporaryDirectory(dir=self._supervisor.folder) as folder:
+        with subfolder(self._supervisor.folder) as folder:
             files = [Path(folder, secrets.token_hex(6), "submission.c") for _ in codes]
             for file, code in zip(files, codes, strict=True):
                 file.parent.mkdir()
                 file.write_bytes(code.encode())
             yield files
 
-    @cached_property
+    @lazy
     def _bin(self) -> Path:
         return ensure(CLANG).prefix / "bin"
 
-    @cached_property
+    @lazy
     def _flags(self) -> list[str]:
         glibc = CLANG.prefix / "x86_64-conda-linux-gnu/sysroot/usr/include"
         own = [CLANG.prefix / "lib/clang/18/include"] if self._protocol.clang_headers else []
@@ -127,7 +127,7 @@ class Clang:
             "-ferror-limit=0",
         ]
 
-    @cached_property
+    @lazy
     def _checks(self) -> str:
         command = [self._bin / "clang-tidy", "--config={}", "--checks=*", "--list-checks"]
         return scored_checks(self._supervisor.run(command).stdout.split()[2:], self._wanted)

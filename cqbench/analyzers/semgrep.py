@@ -4,14 +4,15 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from cqbench.analyzers.protocols import EXTENSIONS, Protocol
 from cqbench.analyzers.semgrep_routing import Router, engine_for
 from cqbench.core.digests import digest
+from cqbench.core.forks import lazy
+from cqbench.core.scratch import subfolder
 from cqbench.runtime.supervisor import AnalysisError, CrashError, Supervisor
 from cqbench.toolchain.install import ensure
 from cqbench.toolchain.pins import SEMGREP
@@ -54,11 +55,11 @@ class Semgrep:
             scans.update(zip(batch, found, strict=True))
         return [scans[index] for index in range(len(texts))]
 
-    @cached_property
+    @lazy
     def _core(self) -> Path:
         return ensure(SEMGREP).packages("semgrep") / "semgrep/bin/semgrep-core"
 
-    @cached_property
+    @lazy
     def _router(self) -> Router:
         return Router.load(self._supervisor, self._core, self._rules, self._language)
 
@@ -67,8 +68,7 @@ class Semgrep:
         used = sorted({number for _, route in routed for number in route})
         if not used:
             return scans
-        with TemporaryDirectory(dir=self._supervisor.folder) as name:
-            folder = Path(name)
+        with subfolder(self._supervisor.folder) as folder:
             # A file's path lists its rules, and each rule includes the paths that list it.
             rules = [self._router.rules[n] | {"paths": {"include": [f"*+{n}+*"]}} for n in used]
             (folder / "rules.json").write_text(

@@ -8,7 +8,6 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import regex
@@ -21,6 +20,7 @@ from cqbench.core.errors import InputError, ToolError
 from cqbench.core.faults import Faults
 from cqbench.core.locations import Location
 from cqbench.core.paths import home
+from cqbench.core.scratch import subfolder
 from cqbench.runtime.supervisor import Supervisor
 
 Test = Callable[[str], bool]
@@ -115,21 +115,21 @@ def _ask_semgrep(
 ) -> dict[Any, Condition]:
     if not rules:
         return {}
-    with NamedTemporaryFile("w", encoding="utf-8", dir=supervisor.folder, suffix=".json") as file:
-        json.dump({"rules": rules}, file, ensure_ascii=False)
-        file.flush()
-        done = supervisor.run([core, "-prefilter_of_rules", file.name], cpu_seconds=600)
-        if done.stdout.startswith("["):
-            rows = json.loads(done.stdout)
+    with subfolder(supervisor.folder) as folder:
+        file, targets = folder / "rules.json", folder / "targets.json"
+        file.write_text(json.dumps({"rules": rules}, ensure_ascii=False), "utf-8")
+        done = supervisor.run([core, "-prefilter_of_rules", file])
+        rows = json.loads(done.stdout) if done.stdout.startswith("[") else []
+        if len(rows) == len(rules):  # it leaves out a rule that is for another version of Semgrep
             return {row["rule_id"]: prefilters.from_semgrep(row["filter"]) for row in rows}
         # Only a scan, here of nothing, says which rule is wrong.
-        targets = supervisor.folder / "no-targets.json"
         targets.write_text('["Targets", []]')
-        scan = supervisor.run([core, "-json_nodots", "-rules", file.name, "-targets", targets])
+        scan = supervisor.run([core, "-json_nodots", "-rules", file, "-targets", targets])
     faults = Faults()
     for error in json.loads(scan.stdout or '{"errors": []}')["errors"]:
         place = f"Semgrep rule {error.get('rule_id', '')}"
-        faults.add(place, " ".join(error["message"].split())[:300], "Mend it in the rules file.")
+        fault = " ".join(error["message"].split())[:300]
+        faults.add(place, fault, "Mend it in the rules file, or take it out.")
     faults.check()
     raise ToolError(f"Semgrep could not load the rules: {done.stderr[-300:]}")
 

@@ -4,9 +4,12 @@ import fcntl
 import os
 import shutil
 import tempfile
-import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+
+from cqbench.core.forks import finalize_here
 
 _PREFIX = "cqbench-scratch-"
 
@@ -19,13 +22,24 @@ class Scratch:
         self.path, lock = _locked_folder()
         # A socket's path holds only 107 bytes, which a long TMPDIR would use up.
         self.short_path = Path(f"/proc/{os.getpid()}/fd/{lock}")
-        self.close = weakref.finalize(self, _remove, self.path, lock)
+        self.close = finalize_here(self, partial(_remove, self.path, lock))
 
     def __enter__(self) -> Path:
         return self.path
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@contextmanager
+def subfolder(parent: Path) -> Iterator[Path]:
+    """Like TemporaryDirectory, but a child that is forked meanwhile does not remove it at exit."""
+    folder, pid = Path(tempfile.mkdtemp(dir=parent)), os.getpid()
+    try:
+        yield folder
+    finally:
+        if os.getpid() == pid:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _locked_folder() -> tuple[Path, int]:

@@ -10,15 +10,15 @@ import resource
 import select
 import signal
 import subprocess
-import threading
 import time
-import weakref
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
 from cqbench.core.errors import ToolError
+from cqbench.core.forks import finalize_here, fork_lock
 from cqbench.core.paths import PACKAGE
 from cqbench.core.scratch import Scratch
 from cqbench.toolchain.pins import Environment
@@ -29,13 +29,15 @@ _STACK_BYTES = 8 << 20  # the usual, whatever the user's shell has set
 _ROOM_BYTES = 4 << 20  # with less scratch space than this, no failure is put down to a sample
 # Only a deadlock lasts this long without using up its CPU time.
 _STALL_SECONDS = 1800
-_START_CPU_SECONDS = 120
+_SET_UP_CPU_SECONDS = 600
 # Leads the children's process group, and ends it when its input closes: when we die, however.
 _WARDEN = ("/bin/sh", "-c", "read _; kill -KILL 0")
 _BOOTSTRAP = (
     "import runpy, sys; sys.path.append(sys.argv.pop(1));"
     "runpy.run_module(sys.argv.pop(1), run_name='__main__')"
 )
+# A fork in the middle of a spawn would inherit the new child's ends of its pipes, and keep them.
+_SPAWNING = fork_lock()
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -57,17 +59,18 @@ class Supervisor:
         self._scratch = Scratch()
         self.folder = self._scratch.path
         self._children: set[subprocess.Popen[bytes]] = set()
-        self._lock = threading.Lock()
-        self._closed = False
-        self._warden = subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, env={}, process_group=0)
-        self._dismiss_warden = weakref.finalize(self, _end, self._warden)
+        self._busy: set[subprocess.Popen[bytes]] = set()  # those at work on samples
+        self._cancelled = self._closed = False
+        with _SPAWNING:
+            self._warden = subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, env={}, process_group=0)
+        self._dismiss_warden = finalize_here(self, partial(_end, self._warden))
 
     def spawn(
         self, command: Sequence[object], variables: Mapping[str, str], **streams: Any
     ) -> subprocess.Popen[bytes]:
         private = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "LC_ALL": "C.UTF-8"}
         private["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # fewer page faults and TLB misses
-        with self._lock:
+        with _SPAWNING:
             self._require_open()
             child = subprocess.Popen(
                 list(map(str, command)),
@@ -84,30 +87,60 @@ class Supervisor:
 
     def end(self, child: subprocess.Popen[bytes]) -> None:
         _end(child)
-        with self._lock:
+        with _SPAWNING:
             self._children.discard(child)
 
     def run(
         self,
         command: Sequence[object],
-        cpu_seconds: int = _START_CPU_SECONDS,
+        cpu_seconds: int | None = None,
         variables: Mapping[str, str] | None = None,
     ) -> subprocess.CompletedProcess[str]:
-        """Run a command to its end. Being killed or running out of time is an error."""
+        """Run a command to its end. Being killed or running out of time is an error.
+
+        Without `cpu_seconds` it sets an analyzer up: it has ample time, and `cancel` spares it.
+        """
+        limit = cpu_seconds or _SET_UP_CPU_SECONDS
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         child = self.spawn(command, variables or {}, **pipes)
         try:
-            _limit(child, resource.RLIMIT_CPU, cpu_seconds)
-            output = [
-                text.decode(errors="replace") for text in child.communicate(None, _STALL_SECONDS)
-            ]
+            _limit(child, resource.RLIMIT_CPU, limit)
+            with self.at_work(child) if cpu_seconds else nullcontext():
+                streams = child.communicate(None, _STALL_SECONDS)
         except subprocess.TimeoutExpired:
             raise CrashError("stalled") from None
         finally:
             self.end(child)
         if child.returncode < 0:
-            raise _death(child.returncode, cpu_seconds)
+            raise _death(child.returncode, limit)
+        output = (stream.decode(errors="replace") for stream in streams)
         return subprocess.CompletedProcess(child.args, child.returncode, *output)
+
+    @contextmanager
+    def at_work(self, child: subprocess.Popen[bytes]) -> Iterator[None]:
+        """Marks the time in which `cancel` ends this child."""
+        self._busy.add(child)
+        try:
+            self._require_wanted()
+            yield
+        finally:
+            self._busy.discard(child)
+
+    def cancel(self, *, for_good: bool = False) -> None:
+        """From another thread: make the work on samples raise, until `resume` or for good.
+
+        Until then, analyzers that are idle or starting live on. Otherwise a caller whose time limit
+        is shorter than their start would never get an answer.
+        """
+        with _SPAWNING:
+            self._cancelled = True
+            self._closed |= for_good
+            doomed = list(self._children if for_good else self._busy)
+        for child in doomed:
+            child.kill()
+
+    def resume(self) -> None:
+        self._cancelled = False
 
     def in_batches(
         self, analyze: Callable[[Sequence[Item], int], Sequence[Outcome]], items: Sequence[Item]
@@ -136,7 +169,7 @@ class Supervisor:
 
     def rule_out_own_faults(self) -> None:
         """Stop the run if an analyzer may have failed for a full disk, or because we ended it."""
-        self._require_open()
+        self._require_wanted()
         try:
             with TemporaryFile(dir=self.folder) as probe:
                 os.posix_fallocate(probe.fileno(), 0, _ROOM_BYTES)
@@ -144,11 +177,8 @@ class Supervisor:
             raise OSError(error.errno, error.strerror, str(self.folder)) from None
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            children = list(self._children)
-        for child in children:
-            child.kill()
+        self.cancel(for_good=True)
+        for child in list(self._children):
             child.wait()
         self._dismiss_warden()
         self._scratch.close()
@@ -156,6 +186,11 @@ class Supervisor:
     def _require_open(self) -> None:
         if self._closed:
             raise ToolError("The analyzers were shut down.")
+
+    def _require_wanted(self) -> None:
+        self._require_open()
+        if self._cancelled:
+            raise ToolError("The analysis was cancelled.")
 
 
 class Server:
@@ -175,15 +210,21 @@ class Server:
         self._command = [environment.python, "-S", "-c", _BOOTSTRAP, here, f"scripts.{script}"]
         self._variables = {"PYTHONPATH": str(environment.packages(group)), "PYTHONHASHSEED": "0"}
         self._settings = settings
-        self._child: subprocess.Popen[bytes] | None = None
+        self._idle: subprocess.Popen[bytes] | None = None
 
     def ask(self, request: object) -> dict[str, Any] | AnalysisError:
         return self._supervisor.attempt(lambda: self._ask(request))
 
     def _ask(self, request: object) -> dict[str, Any]:
-        reply = self._exchange(self._child or self._start(), request, self._supervisor.cpu_seconds)
+        child = self._idle or self._start()
+        with self._supervisor.at_work(child):
+            # A child that still owes a reply is never asked again, so no reply can be another's.
+            self._idle = None
+            reply = self._exchange(child, request, self._supervisor.cpu_seconds)
         if reply.get("restart"):
-            self._stop()
+            self._supervisor.end(child)
+        else:
+            self._idle = child
         if "error" in reply:
             # Earlier samples may have used up the memory: only a fresh process has the last word.
             raise (CrashError if reply.get("restart") else AnalysisError)(reply["error"])
@@ -193,9 +234,9 @@ class Server:
         log = self._supervisor.folder / f"{self._script}.log"
         with log.open("wb") as errors:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
-            self._child = child = self._supervisor.spawn(self._command, self._variables, **pipes)
+            child = self._supervisor.spawn(self._command, self._variables, **pipes)
         try:
-            self._exchange(child, self._settings, _START_CPU_SECONDS)
+            self._exchange(child, self._settings, _SET_UP_CPU_SECONDS)
         except AnalysisError as error:
             if tries > 1:
                 return self._start(tries - 1)
@@ -204,6 +245,7 @@ class Server:
             raise ToolError(
                 f"{self._script} did not start: {cause}\nRun `cqbench doctor`."
             ) from None
+        self._idle = child
         return child
 
     def _exchange(self, child: subprocess.Popen[bytes], request: object, cpu_seconds: int) -> Any:
@@ -211,20 +253,17 @@ class Server:
         with suppress(OSError):  # a child that has died shows below
             spent = time.clock_gettime(~child.pid << 3 | 2)  # Linux's CPU clock for that process
             _limit(child, resource.RLIMIT_CPU, math.ceil(spent) + cpu_seconds)
-            child.stdin.write(json.dumps(request).encode() + b"\n")
-            child.stdin.flush()
+            # Unbuffered, or a forked child could send the buffer a second time as it exits.
+            unsent = memoryview(json.dumps(request).encode() + b"\n")
+            while unsent:
+                unsent = unsent[os.write(child.stdin.fileno(), unsent) :]
         waiting = select.poll()
         waiting.register(child.stdout, select.POLLIN)
         line = child.stdout.readline() if waiting.poll(_STALL_SECONDS * 1000) else b""
         if line.endswith(b"\n"):
             return json.loads(line)
-        self._stop()
+        self._supervisor.end(child)
         raise _death(child.returncode, cpu_seconds)
-
-    def _stop(self) -> None:
-        if self._child:
-            self._supervisor.end(self._child)
-            self._child = None
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

@@ -1,23 +1,27 @@
 """Scores strings in the caller's process, with the analyzers kept warm between calls."""
 
-import threading
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, Self
 
 import pyarrow as pa
 
 from cqbench.core.digests import code_key
-from cqbench.core.errors import InputError
+from cqbench.core.errors import CqbenchError, InputError
 from cqbench.core.faults import quoted
+from cqbench.core.forks import finalize_here, fork_lock
 from cqbench.core.locations import PathLike
 from cqbench.core.paths import QUERIES
 from cqbench.inputs.records import well_formed
 from cqbench.inputs.replies import extract_code
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
-from cqbench.scoring.method import Method
+from cqbench.scoring.method import Method, is_path
+from cqbench.scoring.session import CLOSED, Session
 from cqbench.scoring.tables import SAMPLES
+from cqbench.scoring.worker import Worker
 from cqbench.toolchain.install import ensure_all
 
 
@@ -56,22 +60,30 @@ _VERDICT_COLUMNS = ", ".join(field.name for field in fields(Verdict)[:-2])
 class Evaluator:
     """Gives the verdicts of the command line, one string or one batch at a time.
 
-    Threads may share one, but take turns; for more throughput give each its own.
+    Threads may share one, but take turns; for more throughput give each its own. A call may be
+    interrupted, and a forked child starts analyzers of its own.
     """
 
     def __init__(self, benchmark: PathLike = "starter", method: Method = Method()) -> None:  # noqa: B008
-        self._benchmark = Benchmark.find(benchmark)
-        self._judge = Judge(self._benchmark, method)
+        if not is_path(benchmark):
+            raise InputError(f"`benchmark` is {quoted(benchmark)}. Give a folder's path or a name.")
+        found = Benchmark.find(benchmark)
+        self._tasks, self._targets = found.tasks, found.targets
+        self._judge = Judge(found, method)
         gates = (QUERIES / "scoring/views/gates.sql").read_text("utf-8")
         self._judge.database.connection.execute(
-            f"CREATE TEMP VIEW verdicts AS FROM judged; CREATE TEMP VIEW gates AS {gates}"
+            f"CREATE TEMP VIEW verdicts AS FROM judged; CREATE TEMP VIEW gates AS {gates};"
+            # A fork copies no threads, so only a database that has none works in the child.
+            "SET threads = 1; SET async_threads = 0"
         )
-        self._worker = self._judge.analysis.start(overlap=True)
-        self._turn = threading.Lock()
+        self._querying = fork_lock()
+        self._sessions: dict[int, Session] = {}  # by process id
+        self._closed = False
+        self._session()
 
     @property
     def task_ids(self) -> list[str]:
-        return list(self._benchmark.targets)
+        return list(self._targets)
 
     def score(self, task_id: str, text: str, *, extract: bool = False) -> Verdict:
         """Score code for a task; with `extract`, the code in a raw reply."""
@@ -81,16 +93,58 @@ class Evaluator:
         self, samples: Iterable[tuple[str, str]], *, extract: bool = False
     ) -> list[Verdict]:
         """Score (task id, text) pairs, in order. Much quicker than one call each."""
-        rows = [self._row(number, *sample, extract) for number, sample in enumerate(samples)]
+        if self._closed:
+            raise CqbenchError(CLOSED)
+        if not isinstance(extract, bool):
+            raise InputError(f"`extract` is {quoted(extract)}. Give True or False.")
+        if isinstance(samples, str | Mapping) or not isinstance(samples, Iterable):
+            raise InputError(
+                f"`samples` is {quoted(samples)}. Give a list of (task id, text) pairs."
+            )
+        rows = [self._row(number, sample, extract) for number, sample in enumerate(samples)]
         if not rows:
             return []
-        table = pa.Table.from_pylist(rows, SAMPLES)
+        ensure_all(self._judge.analysis.environments({row["language"] for row in rows}))
+        return self._session().call(partial(self._verdicts, rows))
+
+    def close(self) -> None:
+        """End this process's analyzers. A call that is under way in another thread raises."""
+        self._closed = True
+        if session := self._sessions.get(os.getpid()):
+            session.close()
+        with self._querying:
+            self._judge.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _session(self) -> Session:
+        pid = os.getpid()
+        if pid not in self._sessions:
+            session = Session(self._judge.analysis.start(overlap=True))
+            finalize_here(self, session.dismiss).atexit = False
+            # Meanwhile another thread may have started one too, or closed the evaluator.
+            if self._sessions.setdefault(pid, session) is not session or self._closed:
+                session.close()
+        return self._sessions[pid]
+
+    def _verdicts(self, rows: list[dict[str, Any]], worker: Worker) -> list[Verdict]:
+        distinct: dict[str, dict[str, str]] = {}
+        for row in rows:
+            distinct.setdefault(row["language"], {})[row["key"]] = row["code"]
+        with self._querying:  # Arrow imports modules on first use, which a fork must not cut short
+            samples = pa.Table.from_pylist(rows, SAMPLES).drop_columns("language")
+        facts = pa.concat_tables(
+            worker.run(language, pa.table({"key": list(codes), "code": list(codes.values())}))
+            for language, codes in distinct.items()
+        )
         database = self._judge.database
-        with self._turn:
-            database.register(samples=table.drop_columns("language"), facts=self._facts(rows))
-            database.register(
-                tasks=self._benchmark.tasks.take(sorted({row["position"] for row in rows}))
-            )
+        with self._querying:
+            tasks = self._tasks.take(sorted({row["position"] for row in rows}))
+            database.register(samples=samples, facts=facts, tasks=tasks)
             verdicts = database.rows(f"SELECT {_VERDICT_COLUMNS} FROM gates ORDER BY sample")
             found = []
             if any(verdict["defects_total"] or verdict["vulns_total"] for verdict in verdicts):
@@ -105,18 +159,11 @@ class Evaluator:
             for verdict, row, own in zip(verdicts, rows, findings, strict=True)
         ]
 
-    def close(self) -> None:
-        self._worker.close()
-        self._judge.database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _row(self, number: int, task_id: str, text: str, extract: bool) -> dict[str, Any]:
-        target = self._benchmark.targets.get(task_id)
+    def _row(self, number: int, sample: tuple[str, str], extract: bool) -> dict[str, Any]:
+        if isinstance(sample, str | Mapping) or not isinstance(sample, Sized) or len(sample) != 2:
+            raise InputError(f"Sample {number} is {quoted(sample)}. Give a (task id, text) pair.")
+        task_id, text = sample
+        target = self._targets.get(task_id) if isinstance(task_id, str) else None
         if target is None:
             raise InputError(
                 f"Unknown task id {quoted(task_id)}. `task_ids` lists the benchmark's."
@@ -133,13 +180,3 @@ class Evaluator:
             "key": key,
             **target._asdict(),
         }
-
-    def _facts(self, rows: list[dict[str, Any]]) -> pa.Table:
-        distinct: dict[str, dict[str, str]] = {}
-        for row in rows:
-            distinct.setdefault(row["language"], {})[row["key"]] = row["code"]
-        ensure_all(self._judge.analysis.environments(distinct))
-        return pa.concat_tables(
-            self._worker.run(language, pa.table({"key": list(codes), "code": list(codes.values())}))
-            for language, codes in distinct.items()
-        )

@@ -36,10 +36,8 @@ _FINDINGS = "FROM judged_findings ORDER BY task_id, sample, kind, number"
 
 class Judge:
     def __init__(self, benchmark: Benchmark, method: Method) -> None:
-        if method.protocol not in PROTOCOLS:
-            raise InputError(
-                f"There is no protocol {method.protocol!r}. Use {' or '.join(PROTOCOLS)}."
-            )
+        if not isinstance(method, Method):
+            raise InputError(f"`method` is {method!r}. Give a cqbench.Method.")
         protocol = PROTOCOLS[method.protocol]
         tasks = benchmark.tasks
         self._rulebook = rulebook = (

@@ -1,9 +1,8 @@
 """The worker: turns a shard of code into facts, keeping its analyzers warm between shards."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +11,7 @@ import pyarrow as pa
 from cqbench.analyzers.clang import Clang
 from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.analyzers.semgrep import Semgrep
+from cqbench.core.forks import lazy
 from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
 from cqbench.scoring.analysis import MAX_CODE_BYTES, Analysis
 from cqbench.scoring.facts import FACTS
@@ -60,6 +60,7 @@ class Worker:
         self._protocol = protocol = analysis.protocol
         self._beside = ThreadPoolExecutor(1) if overlap else None
         self._supervisor = supervisor = Supervisor(analysis.cpu_seconds)
+        self.cancel, self.resume = supervisor.cancel, supervisor.resume
         self._clang = Clang(supervisor, protocol, analysis.defect_rules.get("c", ()))
         self._semgrep: dict[str, Semgrep] = {
             language: Semgrep(supervisor, protocol, analysis.semgrep_rules, language)
@@ -78,7 +79,10 @@ class Worker:
         measured = [sample for sample in samples if "parseable" in sample.facts]
         if measured and not self._analysis.structural_only:
             scanning = self._beside and self._beside.submit(self._scan, language, measured)
-            defects = self._find_defects(language, measured)
+            try:
+                defects = self._find_defects(language, measured)
+            finally:
+                wait([scanning] if scanning else [])  # no scan runs on into the next shard
             scans = scanning.result() if scanning else self._scan(language, measured)
             for sample, found, scan in zip(measured, defects, scans, strict=True):
                 sample.record(_DEFECT_ANALYZERS[language], found)
@@ -134,7 +138,7 @@ class Worker:
             for sample, scan in zip(samples, scans, strict=True)
         ]
 
-    @cached_property
+    @lazy
     def _structure(self) -> Server:
         environment = ensure(python_environment(self._protocol))
         settings = {
@@ -143,14 +147,14 @@ class Worker:
         }
         return Server(self._supervisor, environment, "structure", "structure", settings)
 
-    @cached_property
+    @lazy
     def _pylint(self) -> Server:
         environment = ensure(python_environment(self._protocol))
         return Server(
             self._supervisor, environment, "pylint", "warm_pylint", self._settings("python")
         )
 
-    @cached_property
+    @lazy
     def _pmd(self) -> Server:
         environment = ensure(pmd_environment(self._analysis.pmd_version))
         settings = {**self._settings("java"), "prefix": str(environment.prefix)}
