@@ -1,4 +1,4 @@
-"""The walls of the sandbox: its own namespaces, and a file system with only the libraries."""
+"""Builds the command that `sandbox` runs: new namespaces, and no files but the libraries."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ REMEDY = (
     "  Docker: add --security-opt seccomp=unconfined --security-opt apparmor=unconfined\n"
     "  Kubernetes: kubectl apply -k cluster/kubernetes-suites"
 )
-# For the C library. Everything else comes from the pinned environments.
+# The C library needs these paths of the host. All else comes from the pinned environments.
 _SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/proc/cpuinfo")
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 # TensorFlow, MKL and scikit-learn need bits of /proc, which most containers cannot mount.
@@ -32,13 +32,13 @@ _VARIABLES = {
     "USER": "nobody",
     "TZ": "UTC",
     "LC_ALL": "C.UTF-8",
-    "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MiB
+    "MALLOC_ARENA_MAX": "1",  # keeps each thread from reserving 64 MiB
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "PYTHONDONTWRITEBYTECODE": "1",
     "MPLBACKEND": "Agg",
     "SEABORN_DATA": "/seaborn-data",
-    "JOBLIB_MULTIPROCESSING": "0",  # so `n_jobs` needs no second process
+    "JOBLIB_MULTIPROCESSING": "0",  # makes `n_jobs` work without a second process
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "TF_NUM_INTEROP_THREADS": "1",
     "TF_NUM_INTRAOP_THREADS": "1",
@@ -47,7 +47,7 @@ _VARIABLES = {
 
 
 def bwrap_command(environments: Sequence[Environment], seaborn_data: Path) -> list[object]:
-    """Bubblewrap's command line, but for what it is to run. Paths inside are the same anywhere."""
+    """The command line up to the program to run. Paths inside are the same on any machine."""
     python = PYTORCH if PYTORCH in environments else SANDBOX
     libraries = {
         f"/libraries/{each.name}": each.packages(GROUP) for each in environments if each.pypi

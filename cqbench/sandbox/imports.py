@@ -1,4 +1,4 @@
-"""Which of a program's imports can be done before it starts, with no change to its verdict.
+"""Tells `sandbox` which imports can be done before a program starts, with the same verdict.
 
 An import changes what other code sees: once anything has imported `sklearn.metrics`, a program
 can use it after a bare `import sklearn`. So only a program's own imports are done ahead. Those
@@ -11,8 +11,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-# Importing these does nothing else that matters. Seaborn, for one, adds colour maps.
+# Importing these has no side effect that matters.
 _INERT = ("numpy", "pandas", "scipy", "sklearn", "statsmodels")
+# These are imported early only if the program opens with them: seaborn, for one, adds colour maps.
 _OPENING_ONLY = (
     "tensorflow",
     "keras",
@@ -23,7 +24,7 @@ _OPENING_ONLY = (
     "xgboost",
     "gensim",
 )
-# Commands, self-tests, and modules that exist to change others.
+# Commands, self-tests and modules that exist to change others are never imported early.
 _UNFIT = re.compile(r"\.(_|test(?!ing)|setup|conftest|experimental|distutils|f2py)")
 # These go first, so that most programs share their slow steps.
 _ORDER = (
@@ -50,7 +51,7 @@ _ON_FIRST_USE = {
 _IMPORT = r"(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., \t]{1,500})(?:#.*)?\r?$"
 _IMPORTS = re.compile(rf"^[ \t]*{_IMPORT}", re.MULTILINE)
 _OPENING = re.compile(rf"(?:(?:{_IMPORT}|[ \t]*(?:#.*)?\r?$)\n){{0,200}}+", re.MULTILINE)
-# Code that could see an import without naming it. Imports add warning filters, too.
+# Code with these words could notice an import without naming it, or the warning filters it adds.
 _LOOKS_AROUND = re.compile(r"modules\b|warnings|__dict__|\b(?:dir|vars)\(|import\s*\*")
 _MEMBER = re.compile(r"""[."']\s*(\w+)""")
 _MOST_IMPORTS = 40
@@ -77,7 +78,7 @@ def early_imports(code: str) -> list[Import]:
     found = dict.fromkeys(_opening_modules(code[:start]), "")
     for statement in islice(_IMPORTS.finditer(code, start), _MOST_IMPORTS):
         before = code[: statement.start()]
-        # One in a block or in a string may run at any time, or never.
+        # An import in a block or in a string may run at any time, or never.
         is_quoted = before.count('"""') % 2 or before.count("'''") % 2
         preceding = code if is_quoted or statement[0][0].isspace() else before
         for module in _modules(*statement.groups()):

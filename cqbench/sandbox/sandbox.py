@@ -1,4 +1,7 @@
-"""The worker's side of a sandbox: a tree of warm processes, one for each list of imports."""
+"""Runs programs in a sandbox, for `suites.trials` and `doctor`.
+
+Inside is a tree of zygotes: warm processes, one for each list of imports, that fork for a program.
+"""
 
 import platform
 import socket
@@ -11,13 +14,14 @@ from cqbench.core.errors import ToolError
 from cqbench.runtime.supervisor import Supervisor
 from cqbench.sandbox.bubblewrap import PYTHON, REMEDY, bwrap_command
 from cqbench.sandbox.imports import early_imports
+from cqbench.sandbox.scheduling import find_process, scheduling_of
 from cqbench.sandbox.scripts.messages import receive, send
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.pins import Environment
 from cqbench.toolchain.suite_pins import SANDBOX
 
 _WARM_PROCESSES = 24
-_STALL_SECONDS = 600  # beyond any program's own limit
+_STALL_SECONDS = 600  # a zygote that is silent for this long past a program's limit is replaced
 _SERVE = "from _sandbox.zygote import serve; serve()"
 
 Imports = tuple[str, ...]
@@ -43,7 +47,7 @@ class Sandbox:
         self._log = self._supervisor.folder / "log"
         self._process: subprocess.Popen[bytes] | None = None
         self._zygotes: dict[Imports, socket.socket] = {}  # the longest unused comes first
-        # What the last of the imports adds to the others. Empty if nothing, or if it fails.
+        # The modules that a list's last import adds, by package: none if that import fails.
         self._brought: dict[Imports, dict[str, set[str]]] = {}
 
     def offer(self, seaborn_data: Mapping[str, bytes]) -> None:
@@ -59,17 +63,17 @@ class Sandbox:
         """The program's error, or None if it passed."""
         try:
             return self._run(program)
-        except OSError:  # a program cannot do that, but the machine can
+        except OSError:  # only the machine can break a sandbox, so try once more in a new one
             self._stop()
         try:
             return self._run(program)
         except OSError as error:
             self._stop()
             self._supervisor.rule_out_own_faults()
-            last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            reason = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
             raise ToolError(
                 f"No sandbox can run on {platform.node()}, and model-written code never runs "
-                f"without one: {last_words or error}\n{REMEDY}"
+                f"without one: {reason or error}\n{REMEDY}"
             ) from None
 
     def close(self) -> None:
@@ -80,7 +84,11 @@ class Sandbox:
         zygote = self._zygote(self._imports_for(program.code))
         zygote.settimeout(_STALL_SECONDS + 4 * program.seconds)
         send(zygote, program._asdict())
-        if not (reply := receive(zygote)):
+        pid = None
+        while "overdue" in (reply := receive(zygote)) and self._process:
+            pid = pid or find_process(self._process.pid, reply["overdue"])
+            send(zygote, scheduling_of(pid))
+        if not reply:
             raise ConnectionError("it ended")
         if not reply["tidy"]:
             self._stop()
@@ -88,7 +96,7 @@ class Sandbox:
         return error
 
     def _imports_for(self, code: str) -> Imports:
-        """Depends on the code alone, and never on what ran before it."""
+        """The imports to do ahead. They depend on the code alone, never on what ran before."""
         done: Imports = ()
         withheld: Imports = ()
         for candidate in early_imports(code):
@@ -134,7 +142,7 @@ class Sandbox:
         brought: dict[str, set[str]] = {}
         # An import that crashes is left to the program, which then fails by itself.
         for name in receive(ours).get("loaded", ()):
-            if not name.startswith(f"{imports[-1]}."):  # those can only be reached through it
+            if not name.startswith(f"{imports[-1]}."):  # its submodules are reached through it
                 package, *inner = name.split(".")
                 brought.setdefault(package, set()).update(inner[-1:])
         self._brought[imports] = brought

@@ -1,4 +1,4 @@
-"""The job that `suites` gives the workers: a solution, in a problem's frame, against tests."""
+"""The job that `execution` gives the driver: run a solution, in a problem's frame, on tests."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,9 @@ import pyarrow as pa
 from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import ToolError
 from cqbench.sandbox.sandbox import Program, Sandbox
-from cqbench.sandbox.scripts.trial import KILLED
+from cqbench.sandbox.scripts.timing import IDLE_TIMEOUT
+from cqbench.sandbox.scripts.trial import KILLED, LOW_ULIMIT
+from cqbench.suites.imported_packages import imported_packages
 from cqbench.toolchain.pins import Environment
 from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 
@@ -29,7 +31,7 @@ TRIALS = pa.schema(
 )
 _OUTCOMES = pa.schema({"key": _TEXT, "errors": pa.list_(_TEXT), "failure": _TEXT})
 _HEAVY = {"tensorflow": TENSORFLOW, "keras": TENSORFLOW, "torch": PYTORCH}
-_IMPORTS = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_IDLE_TIMEOUT = re.compile(IDLE_TIMEOUT.replace("{:g}", r"\S+"))
 # The code that a cached result depends on.
 _OWN_SOURCE = ("sandbox", "suites/trials.py", "suites/execution.py", "suites/frames.py")
 
@@ -37,12 +39,18 @@ _OWN_SOURCE = ("sandbox", "suites/trials.py", "suites/execution.py", "suites/fra
 def heavy_libraries(*texts: str) -> set[str]:
     """The environments that are installed, and seen, only for code that imports them."""
     suspects = (text for text in texts if any(name in text for name in _HEAVY))
-    imported = ",".join(
-        package or names for text in suspects for package, names in _IMPORTS.findall(text)
-    )
-    return {
-        _HEAVY[name].name for name in re.findall(r"(?:^|,)\s*(\w+)", imported) if name in _HEAVY
-    }
+    imported = {package for text in suspects for package in imported_packages(text)}
+    return {environment.name for name, environment in _HEAVY.items() if name in imported}
+
+
+def may_depend_on_machine(error: str | None) -> bool:
+    """Whether a test's error may be the machine's doing, so that it must be tried again next time.
+
+    That is a kill from outside, a timeout with CPU time to spare, or too low a `ulimit`.
+    """
+    if error is None:
+        return False
+    return error == KILLED or error.endswith(LOW_ULIMIT) or bool(_IDLE_TIMEOUT.fullmatch(error))
 
 
 def _libraries(partition: str) -> list[Environment]:
@@ -107,9 +115,6 @@ class TrialWorker:
             )
             for test in trial["tests"]
         ]
-        # That verdict speaks of the machine as much as of the test, so it must not be cached.
-        return {
-            "key": trial["key"],
-            "errors": errors,
-            "failure": KILLED if KILLED in errors else None,
-        }
+        # The driver never caches a row that has a `failure`.
+        failure = next(filter(may_depend_on_machine, errors), None)
+        return {"key": trial["key"], "errors": errors, "failure": failure}

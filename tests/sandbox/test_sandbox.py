@@ -79,7 +79,7 @@ def test_a_misbehaving_program_fails_by_itself(run, code, error):
     ],
 )
 def test_time_runs_out(run, code):
-    assert run(code, seconds=0.2) == "Timeout: still running after 0.2 s"
+    assert run(code, seconds=0.2).startswith("Timeout: still running after 0.2 s")
 
 
 def test_ordinary_things_work(run):

@@ -1,7 +1,8 @@
 """What a program may ask of the kernel: resource limits, and a seccomp list of system calls.
 
-Bubblewrap hides the machine. This keeps a program from the other processes in its sandbox, and
-from leaving anything behind for the next: it can start no process and signal none.
+Bubblewrap hides the machine. These keep a program away from the other processes in its sandbox,
+and from leaving anything behind for the next: it can start no process and signal none. `zygote`
+sets the limits, and `trial` applies the filter to each program.
 """
 
 import ctypes
@@ -43,16 +44,17 @@ _ALLOWED = {
     "sched_getscheduler=145 sched_get_priority_max=146 sched_get_priority_min=147 gettid=186 "
     "time=201 sched_getaffinity=204 clock_gettime=228 clock_getres=229 getcpu=309 getrandom=318",
 }
-# These succeed and do nothing. Copying a file needs the first four, with which root could change
-# /dev/null; OpenMP needs the last, with which a program could slow the next one down.
-_FEIGNED = "chmod=90 fchmod=91 fchmodat=268 utimensat=280 sched_setaffinity=203"
+# These calls succeed and do nothing. Copying a file needs the first four, but real ones would let
+# root change /dev/null. OpenMP needs the last, but a real one could slow the next program down.
+_IGNORED = "chmod=90 fchmod=91 fchmodat=268 utimensat=280 sched_setaffinity=203"
 _CLONE, _FCNTL, _IOCTL, _MMAP, _PRLIMIT = 56, 72, 16, 9, 302
 _CLONE_THREAD, _MAP_STACK = 0x10000, 0x20000
-# So the limit on memory is one on threads too. RLIMIT_NPROC would not bind root.
+# A smallest stack makes the limit on memory limit threads too. RLIMIT_NPROC would not bind root.
 _SMALLEST_STACK = 1 << 20
 _FCNTL_COMMANDS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # flags, locks and copies; none that sends signals
 _IOCTL_REQUESTS = (0x5401, 0x5413, 0x5421, 0x5450, 0x5451)  # is it a terminal; non-blocking; exec
-_FIRST_RECENT_CALL = 335  # the C library does without these if told that they do not exist
+# The C library does without the calls from this number on, if told that they do not exist.
+_FIRST_RECENT_CALL = 335
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # offsets in the kernel's `seccomp_data`
@@ -63,12 +65,15 @@ _PR_SET_SECCOMP, _FILTER_MODE = 22, 2
 Step = tuple[int, int, int, int]  # an operation, how far to jump if true and if false, a value
 
 
-def set_limits() -> None:
+def set_limits() -> bool:
+    """False if the machine's own hard limits leave a program less than it should have."""
     for kind, value in _LIMITS.items():
         ceiling = resource.getrlimit(kind)[1]
         allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
         resource.setrlimit(kind, (allowed, allowed))
-    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # as an exception, a flood could ignore it
+    # Too much output must kill the program: Python would only raise an error that it can catch.
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    return all(resource.getrlimit(kind)[0] == value for kind, value in _LIMITS.items())
 
 
 def prepare_filter() -> Callable[[], None]:
@@ -99,13 +104,15 @@ def _filter() -> list[Step]:
     # The new limit is a pointer, which is null if both its halves are 0.
     only_reading = [_argument(2), (_IF_EQUAL, 0, 3, 0), _argument(2, 4), (_IF_EQUAL, 0, 1, 0)]
     return [
-        _argument(0),  # stops the kernel from tabulating every answer, which outlasts a short test
+        # Loading an argument first stops the kernel from working out every call's answer ahead,
+        # which takes longer than a short test.
+        _argument(0),
         (_LOAD, 0, 0, _ARCHITECTURE),
         (_IF_EQUAL, 1, 0, _X86_64),
         refuse,
         (_LOAD, 0, 0, _NUMBER),
         *_if_among(_numbers(" ".join(_ALLOWED.values())), [allow]),
-        *_if_among(_numbers(_FEIGNED), [_answer(_ERROR)]),
+        *_if_among(_numbers(_IGNORED), [_answer(_ERROR)]),
         *_if_among([_MMAP], no_small_stack),
         *_if_among([_CLONE], only_threads),
         *_if_among([_PRLIMIT], [*only_reading, allow, refuse]),
@@ -118,7 +125,7 @@ def _filter() -> list[Step]:
 
 
 def _if_among(values: list[int], then: list[Step]) -> list[Step]:
-    """`then` must end by answering."""
+    """Run `then`, which must end in an answer, if the loaded value is one of `values`."""
     *others, last = values
     jumps = [(_IF_EQUAL, len(others) - place, 0, value) for place, value in enumerate(others)]
     return [*jumps, (_IF_EQUAL, 0, len(then), last), *then]

@@ -1,11 +1,11 @@
-"""Whole messages on a stream socket, with nothing read ahead. Both ends use this."""
+"""Sends whole messages between a worker and its zygotes, reading nothing ahead on the socket."""
 
 import marshal
 import socket
 from typing import Any
 
 _HEADER_BYTES = 4
-# After a fork every page that is touched gets copied, and JSON touches many.
+# Marshal touches fewer pages than JSON, and after a fork each page that is touched gets copied.
 _MARSHAL_VERSION = 4
 
 
@@ -15,7 +15,7 @@ def send(channel: socket.socket, message: dict[str, Any]) -> None:
 
 
 def receive(channel: socket.socket) -> dict[str, Any]:
-    """Empty once the other end has closed."""
+    """The next message, which is empty once the other end has closed."""
     content = _exactly(channel, int.from_bytes(_exactly(channel, _HEADER_BYTES), "little"))
     return marshal.loads(content) if content else {}
 

@@ -1,4 +1,7 @@
-"""Seeds each library's generator as it is imported, whether in a warm process or by a program."""
+"""Seeds each library's generator as it is imported, whether by a zygote or by a program.
+
+`zygote` installs the hook, and `trial` seeds the rest before each program.
+"""
 
 import random
 import sys
@@ -6,7 +9,7 @@ from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
-# Not a seed that people choose, or code that forgot to set one could pass by luck.
+# With a seed that people often choose, code that forgot to set one could pass by luck.
 SEED = 731_946_285
 _ENTROPY = random.Random()  # for NumPy's `default_rng()`, in place of the system's
 
@@ -49,6 +52,6 @@ def seed_on_import() -> None:
 
 
 def seed_program() -> None:
-    """A fork reseeds the first, and some imports draw from the second."""
+    """Seed again: a fork reseeds `random`, and some imports draw from `_ENTROPY`."""
     random.seed(SEED)
     _ENTROPY.seed(SEED)

@@ -1,51 +1,68 @@
-"""Runs one program in a fork of this process, and says how it ended."""
+"""Runs one program in a fork of the zygote that calls it, and says how the program ended."""
 
 import builtins
 import mmap
 import os
 import re
 import signal
+import socket
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from .confinement import FILE_BYTES
 from .seeding import seed_program
+from .timing import wait
 
 KILLED = "Killed: the machine may have run out of memory"
+LOW_ULIMIT = " (under this machine's low ulimit)"
 _BEGUN, _PASSED, _RAISED = 1, 2, 3
 _ERROR_CHARACTERS = 300
-_ADDRESS = re.compile(r"0x[0-9a-f]{8,}")  # differs from run to run
-_GLANCE_SECONDS = 0.25
-_IDLE_SHARE = 0.05
-_MOST_WALL_TIME = 3  # times the limit
+_ADDRESS = re.compile(r"0x[0-9a-f]{8,}")  # an address differs from run to run
+# A program can signal nothing, so these come from outside or from an inherited `ulimit -t`.
+_OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGXCPU)
+# The ways in which a program fails when it meets a resource limit.
+_LIMIT_ERRORS = ("MemoryError", "OSError", "ImportError", "RuntimeError", "OutputLimit", "Crashed")
 
 
-def run(
-    request: dict[str, Any], confine: Callable[[], None], slate: mmap.mmap, private_fd: int
-) -> str | None:
-    """The error, or None for a pass. The verdict is left on `slate`: no exit status is a pass."""
-    slate[:] = bytes(len(slate))
+class Setup(NamedTuple):
+    """What a zygote prepares once, for all its programs."""
+
+    confine: Callable[[], None]
+    verdict: mmap.mmap  # a page shared with the program: a status byte, then the error's text
+    has_full_limits: bool
+
+
+def run(request: dict[str, Any], setup: Setup, worker: socket.socket) -> str | None:
+    """The error, or None for a pass. A pass is read from the shared page, not an exit status."""
+    error = _run(request, setup, worker)
+    if error and not setup.has_full_limits and error.startswith(_LIMIT_ERRORS):
+        return error + LOW_ULIMIT
+    return error
+
+
+def _run(request: dict[str, Any], setup: Setup, worker: socket.socket) -> str | None:
+    verdict = setup.verdict
+    verdict[:] = bytes(len(verdict))
     child = os.fork()
     if not child:
-        _be_the_program(request, confine, slate, private_fd)
-    status = _wait(child, request["seconds"])
-    if status is None:
-        return f"Timeout: still running after {request['seconds']:g} s"
-    if not slate[0]:
+        _be_the_program(request, setup.confine, verdict, worker.fileno())
+    status = wait(child, request["seconds"], worker)
+    if isinstance(status, str):
+        return status
+    if not verdict[0]:
         raise OSError("a program could not be confined; does this kernel have seccomp filters?")
-    if slate[0] == _BEGUN:
+    if verdict[0] == _BEGUN:
         return _early_end(os.waitstatus_to_exitcode(status))
-    return None if slate[0] == _PASSED else slate[1:].rstrip(b"\0").decode(errors="replace")
+    return None if verdict[0] == _PASSED else verdict[1:].rstrip(b"\0").decode(errors="replace")
 
 
 def _be_the_program(
-    request: dict[str, Any], confine: Callable[[], None], slate: mmap.mmap, private_fd: int
+    request: dict[str, Any], confine: Callable[[], None], verdict: mmap.mmap, private_fd: int
 ) -> NoReturn:
-    leave = os._exit
+    leave = os._exit  # the program may rebind it
     try:
         os.close(private_fd)
         output = os.open(".", os.O_TMPFILE | os.O_WRONLY)
@@ -53,13 +70,13 @@ def _be_the_program(
         os.dup2(output, 2)
         seed_program()
         confine()
-        slate[0] = _BEGUN
+        verdict[0] = _BEGUN
         try:
             _execute(request["parts"], request["solution"])
-            slate[0] = _PASSED
+            verdict[0] = _PASSED
         except BaseException as error:
             line = _describe(error).encode(errors="backslashreplace")
-            slate[: len(line) + 1] = bytes([_RAISED]) + line
+            verdict[: len(line) + 1] = bytes([_RAISED]) + line
     finally:
         leave(0)
 
@@ -76,36 +93,15 @@ def _execute(parts: list[str], solution: str | None) -> None:
 
 def _describe(error: BaseException) -> str:
     message = ""
-    with suppress(BaseException):  # `__str__` is the program's too
+    with suppress(BaseException):  # the program wrote `__str__`, so it may raise
         message = str(error).strip().partition("\n")[0][: 2 * _ERROR_CHARACTERS].strip()
     kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
     return _ADDRESS.sub("0x...", f"{kind}: {message}" if message else kind)[:_ERROR_CHARACTERS]
 
 
-def _wait(child: int, seconds: float) -> int | None:
-    """The wait status, or None after a timeout.
-
-    On a busy machine, a program that is computing gets longer, to have `seconds` of CPU time.
-    """
-    patience, spent, last_call = seconds, None, time.monotonic() + _MOST_WALL_TIME * seconds
-    while True:
-        deadline = time.monotonic() + patience
-        while signal.sigtimedwait([signal.SIGCHLD], max(deadline - time.monotonic(), 0)):
-            ended, status = os.waitpid(child, os.WNOHANG)
-            if ended:
-                return status
-        before, spent = spent, time.clock_gettime(~child << 3 | 2)  # Linux's clock for its CPU time
-        is_idle = before is not None and spent - before < _IDLE_SHARE * patience
-        if spent >= seconds or is_idle or time.monotonic() > last_call:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-            return None
-        patience = _GLANCE_SECONDS
-
-
 def _early_end(code: int) -> str:
     if code == -signal.SIGXFSZ:
         return f"OutputLimit: printed, or wrote to one file, over {FILE_BYTES >> 20} MiB"
-    if code == -signal.SIGKILL:
+    if -code in _OUTSIDE_SIGNALS:
         return KILLED
     return f"Crashed: {signal.strsignal(-code)}" if code < 0 else f"Exited: with status {code}"

@@ -1,6 +1,7 @@
 """A warm process that only forks: into a program's run, or into a zygote with one more import.
 
-Each zygote has its own socket to the worker, and ends when that closes.
+`sandbox.Sandbox` starts the first. Each zygote has its own socket to that worker, and ends when
+the socket closes.
 """
 
 import gc
@@ -20,15 +21,15 @@ from .messages import receive, send
 def serve() -> None:
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # `trial` waits for it
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # `timing` waits for SIGCHLD
     seeding.seed_on_import()
-    confinement.set_limits()
-    confine, slate = confinement.prepare_filter(), mmap.mmap(-1, mmap.PAGESIZE)
+    has_full_limits = confinement.set_limits()
+    setup = trial.Setup(confinement.prepare_filter(), mmap.mmap(-1, mmap.PAGESIZE), has_full_limits)
     while request := receive(channel):
         if "import" in request:
             channel = _branch(channel, request["import"])
         else:
-            error = trial.run(request, confine, slate, channel.fileno())
+            error = trial.run(request, setup, channel)
             send(channel, {"error": error, "tidy": _wipe_scratch()})
     os._exit(0)
 
@@ -40,7 +41,7 @@ def _branch(channel: socket.socket, module: str) -> socket.socket:
         own.close()
         os.waitpid(child, 0)
         return channel
-    if os.fork():  # as an orphan, the new zygote is for the sandbox's first process to reap
+    if os.fork():  # this orphans the new zygote, so that the sandbox's first process reaps it
         os._exit(0)
     channel.close()
     before = set(sys.modules)
@@ -50,7 +51,7 @@ def _branch(channel: socket.socket, module: str) -> socket.socket:
         loaded = sorted(set(sys.modules) - before)
     except BaseException:
         loaded = []  # the program will meet that error itself
-    gc.freeze()  # or each fork's collector would copy every page
+    gc.freeze()  # keeps the garbage collector of each fork from copying every page
     _wipe_scratch()
     send(own, {"loaded": loaded})
     return own
