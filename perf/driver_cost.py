@@ -7,6 +7,7 @@ real Ray actors that answer at once with facts found earlier, to keep it as busy
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
@@ -128,4 +129,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    import_module("perf.driver_cost").main()  # actors cannot unpickle a class of `__main__`

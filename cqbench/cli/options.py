@@ -93,7 +93,7 @@ resources = _group(
         "--workers",
         type=click.IntRange(min=1),
         metavar="N",
-        help="At most N workers.  [default: one a core]",
+        help="At most N workers.  [default: what the CPUs and free memory allow]",
     ),
     address=click.option(
         "--address",

@@ -1,11 +1,15 @@
-"""Ctrl-C, SIGTERM and a closed terminal all stop a run, but never halfway through tidying up."""
+"""Lets Ctrl-C, SIGTERM and a closed terminal stop a run, but never halfway through tidying up.
+
+Only the command line installs `Interrupts`. The engine, which also runs inside other people's
+programs, uses `run_uninterrupted`.
+"""
 
 import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _TIDYING_SECONDS = 15
@@ -17,7 +21,7 @@ class Interrupts:
     def __init__(self) -> None:
         self._last = -math.inf
         for number in _SIGNALS:
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            if signal.getsignal(number) != signal.SIG_IGN:  # `nohup` has SIGHUP ignored
                 signal.signal(number, self._interrupt)
 
     @property
@@ -25,7 +29,7 @@ class Interrupts:
         return self._last > -math.inf
 
     def ignore(self) -> None:
-        """An exiting Python takes its handlers away, and one more signal would kill it."""
+        """Ignore the signals: an exiting Python drops its handlers, so one more would kill it."""
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)
 
@@ -35,29 +39,23 @@ class Interrupts:
             raise KeyboardInterrupt
 
 
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold the signals back until the block ends, and keep their handlers from being replaced."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    from unittest.mock import patch  # too slow to load for `--help`
+def run_uninterrupted(tidy_up: Callable[[], None]) -> None:
+    """Run `tidy_up` to its end, even if a signal's handler raises in the meantime.
 
-    held: list[int] = []
-    install = signal.signal
-    handlers = {number: signal.getsignal(number) or signal.SIG_DFL for number in _SIGNALS}
+    Handlers run only on the main thread, so another thread does the work and none is replaced.
+    """
+    outcome: Future[None] = Future()
 
-    def install_others(number: int, handler: signal.Handlers) -> object:
-        return handlers[signal.Signals(number)] if number in handlers else install(number, handler)
+    def work() -> None:
+        try:
+            tidy_up()
+        except BaseException as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
 
-    for number, handler in handlers.items():
-        if handler != signal.SIG_IGN:  # which the block's child processes must inherit
-            install(number, lambda number, _: held.append(number))
+    threading.Thread(target=work).start()
     try:
-        with patch("signal.signal", install_others):
-            yield
+        outcome.result()
     finally:
-        for number, handler in handlers.items():
-            install(number, handler)
-        for received in held:
-            signal.raise_signal(received)
+        wait([outcome])

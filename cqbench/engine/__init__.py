@@ -1,1 +1,1 @@
-"""Runs distinct code through workers, in this process or on Ray, and keeps what they find."""
+"""Runs a job's distinct inputs through workers, here or on Ray, and caches the results."""

@@ -1,5 +1,9 @@
-"""A worker as Ray runs it. Its node may lack cqbench's libraries until `prepare` has run."""
+"""The Ray actor that wraps a worker. `ray_cluster` creates and calls it.
 
+Its node may lack cqbench's libraries until `start` has installed them, so PyArrow is imported late.
+"""
+
+import pickle
 from typing import TYPE_CHECKING
 
 from cqbench.toolchain.install import ensure, verify
@@ -12,10 +16,13 @@ if TYPE_CHECKING:
 
 
 class Actor:
-    def prepare(self) -> None:
-        provide_libraries()
+    def ping(self) -> None:
+        """Returns as soon as Ray has found the actor a place."""
 
-    def start(self, job: "Job", partitions: list[str]) -> list[str]:
+    def start(self, pickled_job: bytes, partitions: list[str]) -> list[str]:
+        """Install what the job needs. Returns this node's fingerprint of each partition."""
+        provide_libraries()
+        job: Job = pickle.loads(pickled_job)
         for environment in job.environments(partitions):
             verify(ensure(environment))
         self._work = job.start()

@@ -1,4 +1,7 @@
-"""The rows still to be run, cut into shards that shrink towards the end so that no core idles."""
+"""Cuts the rows still to be run into shards, which shrink towards the end so that no core idles.
+
+`driver` fills the queue, and `pool` takes shards from it.
+"""
 
 import math
 import threading
@@ -10,7 +13,7 @@ import pyarrow as pa
 
 from cqbench.engine.jobs import Job
 
-# Long enough to spread the start of a batch analyzer, short enough to redo after a fault.
+# A shard is long enough to repay the start of a batch analyzer, and short enough to redo.
 _SHARD_SECONDS = (1.0, 12.0)
 
 
@@ -26,7 +29,7 @@ class Partition:
         rows = pa.concat_tables(self._buffer)
         self._buffer = [rows.slice(size)]
         self.left -= size
-        return rows.take(pa.array(range(size)))  # a copy: a slice would ship its whole buffer
+        return rows.take(pa.array(range(size)))  # copies, as a slice keeps its whole buffer
 
 
 @dataclass
@@ -79,7 +82,7 @@ class ShardQueue:
                 self._returned.append(shard)
 
     def _cut(self, warm: set[str], workers: int) -> Shard | None:
-        def appeal(name: str) -> tuple[bool, float]:
+        def priority(name: str) -> tuple[bool, float]:
             warm_up = 0 if name in warm else self._job.warm_up_seconds(name)
             if self._running[name]:
                 return name in warm, self._seconds(name) / (self._running[name] + 1) - warm_up
@@ -89,7 +92,7 @@ class ShardQueue:
         open_partitions = [name for name, partition in self._partitions.items() if partition.left]
         if not open_partitions:
             return None
-        name = max(open_partitions, key=appeal)
+        name = max(open_partitions, key=priority)
         partition = self._partitions[name]
         shortest, longest = _SHARD_SECONDS
         seconds = min(max(self.seconds / (2 * workers), shortest), longest)

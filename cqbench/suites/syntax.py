@@ -1,6 +1,5 @@
 """Checks that suites' snippets parse, in the Python that would run them. Nothing is run."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,13 +8,15 @@ from itertools import islice
 from queue import LifoQueue
 from typing import TypeVar
 
+from cqbench.engine.machine import usable_workers
 from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
 from cqbench.suites.suite import Suite, Test
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import GROUP, SANDBOX
 
 _BATCH_SUITES = 250
-_MOST_PARSERS = 8  # one reader feeds no more
+_MOST_PARSERS = 8  # the one thread that reads the suites cannot feed more
+_PARSER_MEMORY_BYTES = 128 << 20
 
 Label = TypeVar("Label")
 Faults = list[str | None]
@@ -24,7 +25,7 @@ Faults = list[str | None]
 def checked(suites: Iterable[tuple[Label, Suite]]) -> Iterator[tuple[Label, Suite]]:
     """The same stream, with a fault in place of the tests of each suite that is not Python."""
     ensure_all([SANDBOX])
-    count = min(len(os.sched_getaffinity(0)), _MOST_PARSERS)
+    count = min(usable_workers(_PARSER_MEMORY_BYTES), _MOST_PARSERS)
     with ThreadPoolExecutor(count) as threads, closing(_Parsers(count)) as parsers:
         stream = iter(suites)
         under_way: deque[Future[list[tuple[Label, Suite]]]] = deque()

@@ -147,14 +147,8 @@ def test_a_killed_driver(start, store, undisturbed):
     run.until(lambda: finished_shards(store))
     run.process("scripts.structure").suspend()
     run.driver.kill()
-
-    def only_agents_are_left():
-        """Ray's two spend a minute trying to report the death, and then go too."""
-        with suppress(psutil.Error):
-            return all("Agent" in " ".join(each.cmdline()) for each in run.processes())
-
-    wait_for(only_agents_are_left)
-    run.kill()
+    wait_for(lambda: not run.processes())
+    run.driver.wait()
     resume(start, store, "--workers=1")
     assert contents(store) == undisturbed
 

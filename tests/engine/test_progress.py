@@ -10,8 +10,8 @@ import pytest
 
 import cqbench as api
 from cqbench.core import terminal
-from cqbench.engine.forecast import Forecast
 from cqbench.engine.jobs import Resources
+from cqbench.engine.progress import ProgressEstimate
 from tests.support import command_line
 from tests.watched import PREDICTIONS, sweep_arguments
 
@@ -20,19 +20,19 @@ FIGURES = r"(\d+)%, (\d+) of \d+, [\d,]+/s, \d+:\d\d:\d\d left"
 
 def test_the_share_goes_by_cost_and_moves_within_a_shard():
     now = 0.0
-    forecast = Forecast(40, lambda: now)
-    with forecast.running(10, warm_up=0):
+    estimate = ProgressEstimate(40, lambda: now)
+    with estimate.running(10, warm_up=0):
         now = 5
-        assert forecast.share() == pytest.approx(5 / 40)
+        assert estimate.share() == pytest.approx(5 / 40)
         now = 20  # overdue: this machine takes twice the expected time
-        assert forecast.share() < 10 / 40
-    with suppress(RuntimeError), forecast.running(30, warm_up=0):
+        assert estimate.share() < 10 / 40
+    with suppress(RuntimeError), estimate.running(30, warm_up=0):
         now += 30
-        assert forecast.share() == pytest.approx((10 + 15) / 40)
+        assert estimate.share() == pytest.approx((10 + 15) / 40)
         raise RuntimeError
-    with forecast.running(30, warm_up=0):
-        assert forecast.share() == pytest.approx((10 + 15) / 40)
-    assert forecast.share() == 1
+    with estimate.running(30, warm_up=0):
+        assert estimate.share() == pytest.approx((10 + 15) / 40)
+    assert estimate.share() == 1
 
 
 def test_lines_in_a_log(tmp_path, monkeypatch, capfd):

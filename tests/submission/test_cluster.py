@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import pytest
 
-from cqbench.engine.ray_executor import WORKER_MEMORY_BYTES
+from cqbench.engine.machine import WORKER_MEMORY_BYTES
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import LIBRARIES, SANDBOX
 from tests.hosts import finish, network, rows_of, wait_for

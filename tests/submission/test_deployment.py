@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from cqbench.cli import cli
-from cqbench.engine.ray_executor import WORKER_MEMORY_BYTES
+from cqbench.engine.machine import WORKER_MEMORY_BYTES
 from tests.support import ROOT
 
 KUBERNETES = ROOT / "cluster/kubernetes"

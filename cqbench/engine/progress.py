@@ -1,26 +1,26 @@
-"""How much of a run's work is done, by expected cost and counting the shards under way."""
+"""Estimates, for `pool`, how much of a run is done: by expected cost, with the shards under way."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_MOST_CREDIT = 0.95  # for a shard that is overdue
+_MOST_CREDIT = 0.95  # an overdue shard counts as this much done
 
 
-class Forecast:
+class ProgressEstimate:
     def __init__(self, total_seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._total = total_seconds
         self._clock = clock
         self._lock = threading.Lock()
         self._running: dict[object, tuple[float, float, float]] = {}
         self._finished = self._shown = 0.0
-        # Their ratio is this machine's pace, which is taken for 1 until a shard has ended.
+        # Time taken over time expected is this machine's pace, which is 1 until a shard has ended.
         self._taken = self._expected = 1e-6
 
     @contextmanager
     def running(self, seconds: float, warm_up: float) -> Iterator[None]:
-        """Around a shard of this expected cost. One that raises counts for nothing."""
+        """Wrap the run of a shard of this expected cost. A run that raises counts for nothing."""
         shard, started = object(), self._clock()
         with self._lock:
             self._running[shard] = started, seconds, seconds + warm_up
@@ -37,7 +37,7 @@ class Forecast:
             self._expected += seconds + warm_up
 
     def share(self) -> float:
-        """From 0 to 1. It never goes back."""
+        """The share of the work that is done, from 0 to 1. It never goes back."""
         with self._lock:
             now, pace = self._clock(), self._taken / self._expected
             under_way = sum(
