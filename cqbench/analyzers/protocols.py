@@ -19,6 +19,7 @@ class Protocol:
     reads_declarations: bool  # target, arity and stubs come from the syntax tree, not the text
     rejects_broken_code: bool  # an unclosed brace, or Java that PMD refuses, is a parse error
     keeps_partial_scans: bool  # Semgrep findings survive a partial parse
+    finishes_scans: bool  # Semgrep goes on where it would give up unseen, or the sample fails
     counts_by_text: bool  # vulnerabilities on different lines of code count apart
     submitted_lines: bool  # positions refer to the submitted text, not to wrapped Java
 
@@ -31,6 +32,7 @@ CORRECTED = Protocol(
     reads_declarations=True,
     rejects_broken_code=True,
     keeps_partial_scans=True,
+    finishes_scans=True,
     counts_by_text=True,
     submitted_lines=True,
 )
@@ -42,6 +44,7 @@ PUBLISHED = Protocol(
     reads_declarations=False,
     rejects_broken_code=False,
     keeps_partial_scans=False,
+    finishes_scans=False,
     counts_by_text=False,
     submitted_lines=False,
 )

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Any
 
+from cqbench.analyzers import semgrep_limits as limits
 from cqbench.analyzers.protocols import EXTENSIONS, Protocol
-from cqbench.analyzers.semgrep_routing import Router, engine_for
+from cqbench.analyzers.semgrep_routing import Router
+from cqbench.analyzers.semgrep_scope import engine_for
 from cqbench.core.digests import digest
 from cqbench.core.forks import lazy
 from cqbench.core.scratch import subfolder
@@ -74,12 +77,13 @@ class Semgrep:
             (folder / "rules.json").write_text(
                 json.dumps({"rules": rules}, ensure_ascii=False), "utf-8"
             )
-            positions, targets = {}, []
+            positions, targets, skipped = {}, [], False
             for position, (text, route) in enumerate(routed):
                 if route:
                     path = self._write(folder, position, text, route)
                     positions[path] = position
                     engines = {engine_for(self._router.rules[n], self._language) for n in route}
+                    skipped |= "generic" in engines and limits.may_be_skipped(text)
                     targets += [
                         ["CodeTarget", {"path": path, "analyzer": engine, "products": ["sast"]}]
                         for engine in sorted(filter(None, engines))
@@ -88,9 +92,7 @@ class Semgrep:
             inputs = ["-rules", folder / "rules.json", "-targets", folder / "targets.json"]
             # Its own time limit is by the clock; the supervisor's is by CPU time.
             options = ["-json_nodots", "-j", "1", "-fast", "-timeout", "0", "-no_gc_tuning"]
-            done = self._supervisor.run(
-                [self._core, *inputs, *options], cpu_seconds, _LAZY_COLLECTOR
-            )
+            done = self._run([*inputs, *options], cpu_seconds, skipped=skipped)
         try:
             output = json.loads(done.stdout)
         except ValueError:
@@ -122,6 +124,24 @@ class Semgrep:
                 tag = tag_of(position, match["start"]["line"], match["end"]["line"])
                 scans[position].findings.append(_finding(match, tag))
         return scans
+
+    def _run(
+        self, arguments: Sequence[object], cpu_seconds: int, *, skipped: bool
+    ) -> CompletedProcess[str]:
+        """`skipped` says that the engine as it comes may pass over one of the files."""
+        if not self._protocol.finishes_scans:
+            return self._supervisor.run([self._core, *arguments], cpu_seconds, _LAZY_COLLECTOR)
+
+        def run(core: Path) -> CompletedProcess[str]:
+            command = [core, *arguments, *limits.OPTIONS]
+            return self._supervisor.run(command, cpu_seconds, _LAZY_COLLECTOR | limits.WARNINGS)
+
+        if skipped or limits.LIMIT_MET.search((done := run(self._core)).stderr):
+            with limits.without_limits(self._core) as copy:
+                done = run(copy)
+        if failed := limits.REGEX_FAILED.search(done.stderr):
+            raise AnalysisError(f"gave up on a rule's regular expression ({failed[1]})")
+        return done
 
     def _write(self, folder: Path, position: int, text: str, route: list[int]) -> str:
         starts = range(0, len(route), _RULES_PER_NAME)

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ import regex
 
 from cqbench.analyzers import prefilters
 from cqbench.analyzers.prefilters import Condition
-from cqbench.analyzers.protocols import EXTENSIONS
+from cqbench.analyzers.semgrep_scope import applies, engine_for
 from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import InputError, ToolError
 from cqbench.core.faults import Faults
@@ -25,21 +24,12 @@ from cqbench.runtime.supervisor import Supervisor
 
 Test = Callable[[str], bool]
 
-_ENGINES = {"py": "python", "python3": "python", "python2": "python", "none": "regex"}
 _NOT_FOR_MATCHING = {"paths", "fix", "fix-regex"}
 _PADDING = re.compile(r"^(\(\?i\)|\(\?i:)?\^?\.(?:\*|\{0,\d+\})(?![?+])")
 _REGEX_SECONDS = 0.05
 _WORD = re.compile(r"\w+")
 _REMEMBERED_WORDS = 50_000
 _lowered = lru_cache(1)(str.lower)
-
-
-def engine_for(rule: dict[str, Any], language: str) -> str | None:
-    """The Semgrep analyzer that runs this rule on a sample of this language, if any does."""
-    named = {_ENGINES.get(name.lower(), name.lower()) for name in rule["languages"]}
-    if "generic" in named and rule.get("options", {}).get("generic_engine") == "aliengrep":
-        return "aliengrep"
-    return next((engine for engine in (language, "generic", "regex") if engine in named), None)
 
 
 class Router:
@@ -90,7 +80,7 @@ def _table(
         {key: value for key, value in rule.items() if key not in _NOT_FOR_MATCHING}
         | {"metadata": {}}
         for rule in rules
-        if engine_for(rule, language) and _covers(rule, f"submission.{EXTENSIONS[language]}")
+        if applies(rule, language)
     ]
     parsing = [rule for rule in chosen if engine_for(rule, language) == language]
     patterns = sorted({pattern for rule in parsing for pattern in prefilters.patterns_of(rule)})
@@ -132,14 +122,6 @@ def _ask_semgrep(
         faults.add(place, fault, "Mend it in the rules file, or take it out.")
     faults.check()
     raise ToolError(f"Semgrep could not load the rules: {done.stderr[-300:]}")
-
-
-def _covers(rule: dict[str, Any], file_name: str) -> bool:
-    def listed(globs: list[str]) -> bool:
-        return any(fnmatchcase(file_name, glob.removeprefix("**/")) for glob in globs)
-
-    paths = rule.get("paths", {})
-    return listed(paths.get("include") or ["*"]) and not listed(paths.get("exclude", []))
 
 
 def _compile(condition: Condition) -> Test:
