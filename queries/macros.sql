@@ -74,3 +74,26 @@ CREATE OR REPLACE TEMP MACRO binomial_tail(k, m) AS
             / (1 + j * (m - k + 1 - j) / (2 * (k + 2 * j - 1) * (k + 2 * j)) / rest),
         1::DOUBLE
     );
+
+-- Whether a Semgrep severity is high. HIGH is Semgrep's newer name for ERROR.
+CREATE OR REPLACE TEMP MACRO is_high(severity) AS severity IN ('ERROR', 'HIGH', 'CRITICAL');
+
+-- A rule's CWE entries, each cut to its leading CWE-n: 'cwe-078: OS command' and '78' give CWE-78.
+CREATE OR REPLACE TEMP MACRO cwes_of(entries) AS
+    list_sort(list_distinct([
+        regexp_replace(upper(entry), '(?s)^\s*(?:CWE\D{0,3})?0*(\d+).*', 'CWE-\1')
+        FOR entry IN entries
+    ]));
+
+-- The ODC type that a mapping's label stands for. Null for Documentation and Build/Package/Merg.
+CREATE OR REPLACE TEMP MACRO odc_type_of(label) AS
+    CASE label
+        WHEN 'Assignment' THEN 'assignment'
+        WHEN 'Algorithm' THEN 'algorithm'
+        WHEN 'Algorithm/Method' THEN 'algorithm'
+        WHEN 'Interface' THEN 'interface'
+        WHEN 'Checking' THEN 'checking'
+        WHEN 'Timing' THEN 'timing'
+        WHEN 'Timing/Serialization' THEN 'timing'
+        WHEN 'Function/Class/Object' THEN 'function_class_object'
+    END;

@@ -11,7 +11,8 @@ from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike, require_writable
 from cqbench.inputs.records import Record
-from cqbench.scoring.rulebook import OFFICIAL_RULES, mapping_file
+from cqbench.scoring.mappings import mapping_file
+from cqbench.scoring.rulebook import OFFICIAL_RULES
 
 _FILES = {"tasks.jsonl", "references.jsonl", "manifest.json", "dropped.jsonl"}
 _FOLDERS = {"baselines", "results", "rules", "mappings", "cqbench"}

@@ -13,8 +13,9 @@ from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.paths import MAPPINGS, STARTER, fetched
 from cqbench.inputs.records import SUFFIXES
+from cqbench.scoring.mappings import WORKBOOKS
 from cqbench.scoring.predictions import Target
-from cqbench.scoring.rulebook import OFFICIAL_RULES, WORKBOOKS, Rulebook, read_rulebook
+from cqbench.scoring.rulebook import OFFICIAL_RULES, Rulebook, read_rulebook
 from cqbench.scoring.tasks import read_task_table
 
 OFFICIAL = "cqbench-v1"

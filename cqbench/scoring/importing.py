@@ -1,6 +1,8 @@
 """Reads a results file, ours or the study's, into a model's tables."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NotRequired
 
@@ -11,15 +13,19 @@ from cqbench.analyzers.protocols import LANGUAGES, Language
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, quoted
 from cqbench.core.locations import Location
+from cqbench.core.paths import QUERIES
 from cqbench.inputs.records import Record, read_records
 from cqbench.scoring.predictions import Target
+from cqbench.scoring.security_rules import cwe_entries
 from cqbench.scoring.tables import NO_RULE_SET
 from cqbench.scoring.tasks import Keyed
+from cqbench.store.database import Database
 from cqbench.store.manifest import ModelEntry, Scoring
 from cqbench.store.parts import PartWriter
 from cqbench.store.writer import Addition
 
 Count = Annotated[int, Field(ge=0, lt=2**31)] | None
+Decide = Callable[[str, object], Any]
 
 # The original evaluator prefixed each rule's id with the folder of its rule file.
 _RULE_PREFIX = "cqbench.rules."
@@ -60,6 +66,7 @@ def import_results(
             PartWriter(folder, "samples"),
             PartWriter(folder, "verdicts") as verdicts,
             PartWriter(folder, "findings") as findings,
+            _macros() as decide,
         ):
             for place, row in read_records(file, faults):
                 if not faults.validate(shape, row, place, _REMEDY):
@@ -74,7 +81,7 @@ def import_results(
                 position = targets[task_id].position if targets else len(seen)
                 own = {"model": model, "task_id": task_id, "sample": 0, "language": row["language"]}
                 verdicts.add(_verdict(row) | own | {"position": position, **scoring.__dict__})
-                for finding in _findings(row):
+                for finding in _findings(row, decide):
                     findings.add(finding | own)
     except (
         pa.ArrowInvalid,
@@ -126,7 +133,7 @@ def _verdict(row: Record) -> Record:
     return row | {"semgrep_errors": errors}
 
 
-def _findings(row: Record) -> Iterator[Record]:
+def _findings(row: Record, decide: Decide) -> Iterator[Record]:
     for number, found in enumerate(row.get("defect_findings") or (), 1):
         label = found.get("odc_category")
         yield _placed(
@@ -140,36 +147,32 @@ def _findings(row: Record) -> Iterator[Record]:
             "number": number,
             "rule": _first(found, "symbol", "rule", "check"),
             "odc_category": label,
-            "odc_type": label and _odc_type(label),
+            "odc_type": decide("odc_type_of(?::VARCHAR)", label),
             "severity": str(_first(found, "type", "priority", "severity")),
             "message": _first(found, "message", "description"),
             "tag": _first(found, "message-id", "ruleset"),
         }
     for number, found in enumerate(row.get("vulnerability_findings") or (), 1):
         start, end, extra = (found.get(key, {}) for key in ("start", "end", "extra"))
-        entries = extra.get("metadata", {}).get("cwe") or []
         yield _placed(
             found, start.get("line"), start.get("col"), end.get("line"), end.get("col")
         ) | {
             "kind": "vulnerability",
             "number": number,
             "rule": found.get("check_id", "").removeprefix(_RULE_PREFIX),
-            "cwes": sorted(
-                {
-                    entry.partition(":")[0].upper()
-                    for entry in ([entries] if isinstance(entries, str) else entries)
-                }
-            ),
+            "cwes": decide("cwes_of(?::VARCHAR[])", tuple(cwe_entries(extra))),
             "severity": extra.get("severity"),
-            "high_severity": extra.get("severity") in ("ERROR", "CRITICAL"),
+            "high_severity": bool(decide("is_high(?::VARCHAR)", extra.get("severity"))),
             "message": extra.get("message"),
         }
 
 
-def _odc_type(label: str) -> str:
-    return (
-        "function_class_object" if label.startswith("Function") else label.partition("/")[0].lower()
-    )
+@contextmanager
+def _macros() -> Iterator[Decide]:
+    """Applies one of the macros that judge our own findings to a value, once for each value."""
+    with Database({}) as database:
+        database.connection.execute((QUERIES / "macros.sql").read_text("utf-8"))
+        yield cache(lambda call, value: database.rows(f"SELECT {call} AS it", [value])[0]["it"])
 
 
 def _first(finding: Record, *keys: str) -> Any:

@@ -35,7 +35,10 @@ _FINDINGS = "FROM judged_findings ORDER BY task_id, sample, kind, number"
 
 
 class Judge:
-    def __init__(self, benchmark: Benchmark, method: Method) -> None:
+    def __init__(
+        self, benchmark: Benchmark, method: Method, languages: Collection[str] = ()
+    ) -> None:
+        """`languages` are those to be scored, if not all of the benchmark's."""
         if not isinstance(method, Method):
             raise InputError(f"`method` is {method!r}. Give a cqbench.Method.")
         protocol = PROTOCOLS[method.protocol]
@@ -74,6 +77,12 @@ class Judge:
         self.database = Database(tables, "scoring/judging")
         rules = self.database.query("FROM defect_rules")
         self.database.override(defect_rules=rules)
+        if not method.structural_only:
+            rulebook.check(
+                set(languages or tasks["language"].unique().to_pylist()),
+                rules.filter(rules["scored"])["language"].to_pylist(),
+                method.pmd_version,
+            )
         needed = (
             "SELECT language, list(rule ORDER BY rule) FROM defect_rules WHERE needed GROUP BY "
             "language"

@@ -43,7 +43,7 @@ def sweep(
     if not (sources or tasks.files_in("results") or rescore_baselines):
         raise InputError("There is nothing to score. Name at least one file of predictions.")
     writer.check_store(location, tasks)
-    judge = Judge(tasks, method)
+    judge = Judge(tasks, method, chosen)
     with Scratch() as scratch:
         staged = stage(sources, tasks, chosen, columns, scratch / "predictions")
         if rescore_baselines:

@@ -6,7 +6,7 @@ from typing import Any
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, is_uri
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.rulebook import TABLES, WORKBOOKS
+from cqbench.scoring.mappings import TABLES, WORKBOOKS
 from cqbench.store import writer
 from cqbench.submission.parcel import Parcel
 from cqbench.suites.problems import SEABORN_FOLDER, Problems

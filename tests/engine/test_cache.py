@@ -55,6 +55,7 @@ def test_whatever_changes_the_facts_misses_the_cache(tmp_path, fresh_home):
         "severity": "INFO",
         "languages": ["python"],
         "pattern": "seen",
+        "metadata": {"cwe": "CWE-1"},
     }
     (tmp_path / "rules.json").write_text(json.dumps({"rules": [rule]}))
     for table in ("pylint", "pmd", "clang-tidy"):

@@ -4,16 +4,7 @@ WITH typed AS (
         language,
         rule,
         odc_category,
-        CASE odc_category
-            WHEN 'Assignment' THEN 'assignment'
-            WHEN 'Algorithm' THEN 'algorithm'
-            WHEN 'Algorithm/Method' THEN 'algorithm'
-            WHEN 'Interface' THEN 'interface'
-            WHEN 'Checking' THEN 'checking'
-            WHEN 'Timing' THEN 'timing'
-            WHEN 'Timing/Serialization' THEN 'timing'
-            WHEN 'Function/Class/Object' THEN 'function_class_object'
-        END AS odc_type,  -- null for Documentation and Build/Package/Merg
+        odc_type_of(odc_category) AS odc_type,
         CASE language
             WHEN 'python' THEN rule IN (
                 'bad-docstring-quotes', 'bad-indentation', 'consider-using-f-string',

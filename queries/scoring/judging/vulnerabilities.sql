@@ -10,16 +10,11 @@ WITH found AS (
 ),
 
 classes AS (
-    SELECT
-        rule,
-        severity,
-        list_sort(list_distinct([
-            regexp_replace(upper(trim(entry)), '(?s)^(CWE-\d+).*', '\1') FOR entry IN cwe_entries
-        ])) AS cwes
+    SELECT rule, severity, cwes_of(cwe_entries) AS cwes
     FROM security_rules
 )
 
-SELECT key, number, rule, cwes, severity, severity IN ('ERROR', 'CRITICAL') AS high_severity, finding
+SELECT key, number, rule, cwes, severity, is_high(severity) AS high_severity, finding
 FROM found
 JOIN classes ON classes.rule = finding.rule
 QUALIFY number = min(number) OVER (

@@ -1,0 +1,160 @@
+"""Reads the CSV tables or workbooks that give analyzers' rules an ODC type, for the rulebook."""
+
+import csv
+import io
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from zipfile import BadZipFile
+
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults, Place, quoted
+from cqbench.core.locations import Location
+from cqbench.core.paths import PACKAGE
+
+TABLES = {"python": "pylint.csv", "java": "pmd.csv", "c": "clang-tidy.csv"}
+WORKBOOKS = {
+    "python": "python/pylint_odc.xlsx",
+    "java": "java/pmd_odc.xlsx",
+    "c": "c/clang_tidy_odc.xlsx",
+}
+_COLUMNS = ("rule", "odc_type")
+_WORKBOOK_COLUMNS = {
+    "python": ("symbol", "odc_category"),
+    "java": ("Difetto PMD", "Classificazione ODC"),
+    "c": ("Clang-tidy Check", "ODC Defect Type"),
+}
+_LABELS = (
+    "Assignment",
+    "Algorithm",
+    "Interface",
+    "Checking",
+    "Timing",
+    "Function/Class/Object",
+    "Algorithm/Method",
+    "Timing/Serialization",
+    "Documentation",
+    "Build/Package/Merg",
+)
+_SPELLINGS = {label.lower(): label for label in _LABELS}
+_RUN = {
+    "python": "pylint's default checkers",
+    "java": "PMD's five scored categories",
+    "c": "clang-tidy's checks or clang's default warnings",
+}
+# The official tables also name rules that are never run, such as those of pylint's extensions.
+# These digests of just those names let the tables pass, also retyped or saved as CSV.
+_OFFICIAL_EXTRAS = {"python": "c50ebc8f4c2d", "java": "de695c2e6ae5", "c": "d133f686e178"}
+
+
+@dataclass(frozen=True)
+class Table:
+    file: Location
+    language: str
+    labels: dict[str, str]  # by rule, for those that have one
+    places: dict[str, Place]  # by rule, for all
+
+    def check_names(self, faults: Faults, *, other_version: bool) -> None:
+        """Another version of the analyzer has rules of its own: then only a near miss is wrong."""
+        catalogue = _catalogue(self.language)
+        unknown = sorted(rule for rule in self.places if rule.lower() not in catalogue)
+        if digest(unknown)[:12] == _OFFICIAL_EXTRAS[self.language]:
+            return
+        meant = {
+            rule: get_close_matches(rule, catalogue.values(), 1, cutoff=0.9)
+            for rule in unknown
+            if rule in self.labels
+        }
+        for rule in sorted(meant, key=lambda rule: not meant[rule]):
+            if meant[rule] or not other_version:
+                hint = "".join(f" (did you mean {quoted(name)}?)" for name in meant[rule])
+                faults.add(
+                    self.places[rule],
+                    f"{quoted(rule)} is not among {_RUN[self.language]}{hint}",
+                    "It would never be counted. Mend the name, or leave its type empty.",
+                )
+
+
+def mapping_file(folder: Location, language: str) -> Location:
+    for name in (TABLES[language], WORKBOOKS[language]):
+        if (folder / name).exists():
+            return folder / name
+    raise InputError(
+        f"{folder} has neither {TABLES[language]} nor {WORKBOOKS[language]}. Check --mappings."
+    )
+
+
+def read_table(folder: Location, language: str, faults: Faults) -> Table:
+    table = Table(mapping_file(folder, language), language, {}, {})
+    rows = _rows(table.file, language)
+    typed = {name.lower() for _, name, given in rows if given}
+    for place, name, given in rows:
+        rule = _catalogue(language).get(name.lower(), name)
+        if language == "java" and rule.lower() in typed - {name.lower()}:
+            rule = name  # a former name beside the present one, for an earlier PMD
+        label = _SPELLINGS.get(given.lower())
+        if rule:
+            table.places.setdefault(rule, place)
+        if not given:
+            if re.split(r"[,;\s]", name)[-1].lower() in _SPELLINGS:
+                faults.add(
+                    place, f"{quoted(name)} is one cell", "Separate cells as the header does."
+                )
+        elif not rule:
+            faults.add(place, f"{quoted(given)} is the type of no rule", "Name the rule.")
+        elif not label:
+            remedy = f"Use one of {', '.join(_LABELS[:6])}, or leave it empty."
+            faults.add(place, f"{quoted(given)} is not an ODC type", remedy)
+        elif table.labels.setdefault(rule, label) != label:
+            faults.add(place, f"{quoted(rule)} has two types", "Give each rule one type.")
+    return table
+
+
+@cache
+def _catalogue(language: str) -> dict[str, str]:
+    """The name under which the analyzer reports a rule, by each of its names in lower case."""
+    lines = (PACKAGE / f"analyzers/catalogue/{language}.txt").read_text("utf-8").splitlines()
+    return {name.lower(): names[0] for names in map(str.split, lines) for name in names}
+
+
+def _rows(file: Location, language: str) -> list[tuple[Place, str, str]]:
+    """The place, the rule and the type of each row below the header."""
+    try:
+        readings = _csv_readings(file) if file.name.endswith(".csv") else [_sheet(file)]
+    except (ValueError, BadZipFile, KeyError, csv.Error) as error:
+        raise InputError(
+            f"{file} cannot be read: {error}. Save it as a workbook or as UTF-8 CSV."
+        ) from None
+    for reading in readings:
+        rows = enumerate(([str(cell or "").strip() for cell in row] for row in reading), 1)
+        for _, row in rows:  # a title or Excel's `sep=;` may stand above the header
+            header = [cell.lower() for cell in row]
+            for columns in (_COLUMNS, _WORKBOOK_COLUMNS[language]):
+                if all(column.lower() in header for column in columns):
+                    rule, label = (header.index(column.lower()) for column in columns)
+                    padded = ((number, cells + [""] * len(header)) for number, cells in rows)
+                    return [
+                        (Place(file.shown, n), cells[rule], cells[label]) for n, cells in padded
+                    ]
+    wanted = _COLUMNS if file.name.endswith(".csv") else _WORKBOOK_COLUMNS[language]
+    raise InputError(f"{file}, line 1: the header must have the columns {' and '.join(wanted)}.")
+
+
+def _csv_readings(file: Location) -> Sequence[Iterable[Sequence[object]]]:
+    """The rows by each separator that spreadsheets use."""
+    content = file.read_bytes()
+    encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+    # Names and types are ASCII, so a note in a local code page does no harm.
+    text = content.decode(encoding, errors="replace")
+    return [list(csv.reader(io.StringIO(text, newline=""), delimiter=each)) for each in ",;\t"]
+
+
+def _sheet(file: Location) -> Iterable[Sequence[object]]:
+    import openpyxl
+
+    workbook = openpyxl.load_workbook(io.BytesIO(file.read_bytes()), read_only=True, data_only=True)
+    return list(workbook.worksheets[0].iter_rows(values_only=True))
