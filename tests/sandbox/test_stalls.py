@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -96,6 +97,8 @@ def test_a_starved_test_passes(judge, tmp_path):
             for pid in (hog.pid, test.pid):
                 os.sched_setaffinity(pid, {min(os.sched_getaffinity(0))})
             os.sched_setscheduler(test.pid, os.SCHED_IDLE, os.sched_param(0))
+            with suppress(FileNotFoundError):  # some kernels share CPUs out by session first
+                Path(f"/proc/{test.pid}/autogroup").write_text("19")
             time.sleep(3.5)
             with suppress(OSError):
                 os.sched_setscheduler(test.pid, os.SCHED_OTHER, os.sched_param(0))
