@@ -8,9 +8,9 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from cqbench.core.errors import CqbenchError, InputError, ToolError
     from cqbench.engine.jobs import Resources
+    from cqbench.inputs.answers import Columns
     from cqbench.scoring.evaluator import Evaluator, Finding, Verdict
     from cqbench.scoring.method import Method
-    from cqbench.scoring.predictions import Columns
     from cqbench.scoring.sweep import sweep
     from cqbench.store.store import Store, open_store
     from cqbench.suites.agreement import judge_agreement
@@ -43,7 +43,7 @@ __all__ = [
 _HOMES = {
     "engine.jobs": ("Resources",),
     "core.errors": ("CqbenchError", "InputError", "ToolError"),
-    "scoring.predictions": ("Columns",),
+    "inputs.answers": ("Columns",),
     "scoring.evaluator": ("Evaluator", "Finding", "Verdict"),
     "scoring.method": ("Method",),
     "scoring.sweep": ("sweep",),

@@ -14,14 +14,15 @@ import pyarrow as pa
 
 from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.core.locations import Location
+from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import Inputs, compute
 from cqbench.engine.jobs import Resources
+from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import find_sources
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
-from cqbench.scoring.predictions import Columns
 from cqbench.scoring.staging import inputs_of, stage
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.pins import Environment
@@ -93,7 +94,7 @@ def feed(job: Replay, inputs: Inputs, shard_size: int | None, scratch: Path) -> 
 
     scratch.mkdir()
     resources = Resources(_ACTORS, "local", cache=False, shard_size=shard_size)
-    checkpoints = Location.of(scratch / "checkpoints")
+    checkpoints = Checkpoints(Location.of(scratch / "checkpoints"))
     compute(job, Inputs(inputs.keys, read), resources, checkpoints, scratch)
     return (time.process_time() - starts[0]) / sum(map(len, inputs.keys.values()))
 
@@ -107,10 +108,10 @@ def main() -> None:
         write_benchmark(folder, make(mix(OFFICIAL_SIZE)))
         benchmark = Benchmark.find(folder)
         judge = Judge(benchmark, Method(rules=RULES, mappings=MAPPINGS))
-        sources = find_sources([folder / "predictions.jsonl"])
+        sources = find_sources([folder / "predictions.jsonl"], Columns())
 
         started = time.perf_counter()
-        models = stage(sources, benchmark, LANGUAGES, Columns(), folder / "staged").values()
+        models = stage(sources, benchmark, LANGUAGES, Columns(), folder / "staged")
         staging = (time.perf_counter() - started) / OFFICIAL_SIZE
 
         inputs = inputs_of(models)
@@ -122,7 +123,9 @@ def main() -> None:
             show(f"the driver, {shards}", figure)
 
         started = time.perf_counter()  # this resumes from the last run, and fills the cache
-        judge.score(models, Resources(), Location.of(folder / shards / "checkpoints"), folder)
+        judge.score(
+            models, Resources(), Checkpoints(Location.of(folder / shards / "checkpoints")), folder
+        )
         show("staging, before the workers start", microseconds(staging))
         judging = (time.perf_counter() - started) / OFFICIAL_SIZE
         show("judging, after they end", microseconds(judging))

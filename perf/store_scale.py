@@ -14,10 +14,13 @@ import duckdb
 from cqbench import Method, Store, open_store, sweep
 from cqbench.core.locations import Location
 from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.manifest import ScoringSection
+from cqbench.scoring.model_tables import Addition, ModelWriter
 from cqbench.scoring.statistics import resample_pairs
+from cqbench.scoring.storing import StoredModels
 from cqbench.scoring.tables import PER_MODEL, RATES
-from cqbench.store import writer
-from cqbench.store.parts import PartWriter
+from cqbench.store.transaction import transaction
 from perf import workload
 from perf.measure import COMMAND, seconds, show, workspace
 
@@ -69,21 +72,21 @@ def build(store: Path, models: int, tasks: int, scratch: Path) -> None:
     workload.write_benchmark(scratch / "large", workload.make(workload.mix(tasks)))
     benchmark = Benchmark.find(scratch / "large")
     additions = {}
-    with score_real_samples(scratch / "real") as real:
-        [entry], database = real.manifest.models.values(), real.database
+    with score_real_samples(scratch / "real") as real, real.connect() as database:
+        [entry] = real.manifest.section(ScoringSection).models.values()
         database.register(large_tasks=benchmark.tasks)
         for number in range(models):
             model = f"checkpoint-{number:02}"
             skew = 1.1 - 0.6 * number / models
             database.register(draws=database.query(_DRAWS, {"model": model, "skew": skew}))
-            for table in PER_MODEL:
-                rows = _DRAWN_ROWS.format(table=table, own=_OWN_COLUMNS.get(table, ""))
-                with PartWriter(scratch / model, table) as part:
-                    part.write(database.query(rows))
-            additions[model] = writer.Addition(entry, scratch / model)
-    location = Location.of(store)
-    with writer.writing(location):
-        writer.commit(location, benchmark, entry.scoring, additions)
+            with ModelWriter(scratch / model) as writer:
+                for table in PER_MODEL:
+                    rows = _DRAWN_ROWS.format(table=table, own=_OWN_COLUMNS.get(table, ""))
+                    writer.write(**{table: database.query(rows)})
+            additions[model] = Addition(entry.model_copy(), scratch / model)
+    method = Method(rules=workload.RULES, mappings=workload.MAPPINGS)
+    with transaction(Location.of(store)) as change, Judge(benchmark, method) as judge:
+        StoredModels(change, benchmark, judge).commit(additions)
 
 
 def from_python(store: Path, query: str) -> None:
@@ -98,11 +101,11 @@ def from_stock_duckdb(store: Path, query: str) -> None:
 
 
 def compare_afresh(store: Path) -> None:
-    with open_store(store) as opened:
+    with open_store(store) as opened, opened.connect() as database:
         others = ", ".join(f"NULL::DOUBLE AS {r}" for r in RATES if r != "clean_strict_at_1")
         principal = opened.sql(f"SELECT * REPLACE ({others}) FROM task_rates")
-        opened.database.override(task_rates=principal)
-        resample_pairs(opened.database)
+        database.override(task_rates=principal)
+        resample_pairs(database)
 
 
 def timed(work: Callable[..., None], *arguments: object) -> str:

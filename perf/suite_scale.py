@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 
 import cqbench
 from cqbench.core.locations import Location
+from cqbench.inputs.models import Author
 from cqbench.suites import layout
 from cqbench.suites.problems import PROBLEMS_FILE, Problems
-from cqbench.suites.rows import Author
 from perf.measure import COMMAND, seconds, show, workspace
 from perf.memory import resident_megabytes
 from perf.suite_speed import distinct, rollout, write, written_tests
@@ -31,7 +31,7 @@ def write_rollouts(root: Location, problems: Problems) -> None:
     schema = pa.schema({"instance_id": pa.int64(), "raw_text": pa.large_string()})
     for author in _MODELS:
         with (
-            layout.rollouts_file(root, author).create() as file,
+            layout.DataSetFolder(root, layout.ROLLOUTS).file(author).create() as file,
             pq.ParquetWriter(file, schema) as out,
         ):
             rows = []
@@ -53,7 +53,7 @@ def write_verdicts(root: Location, problems: Problems) -> None:
         passed = random.random(places.shape[1]) < random.random(len(problems.by_id))[places[0]]
         errors = pa.array(random.choice(_KINDS, len(passed)), mask=passed)
         keys = dict(zip(("instance_id", "sample", "test_idx"), places, strict=True))
-        with layout.verdicts_file(root, author).create() as file:
+        with layout.DataSetFolder(root, layout.VERDICTS).file(author).create() as file:
             pq.write_table(pa.table({**keys, "ref_pass": passed, "error": errors}), file)
 
 

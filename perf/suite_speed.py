@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import cqbench
+from cqbench.core.locations import Location
+from cqbench.inputs.answers import Columns
 from cqbench.suites.problems import PROBLEMS_FILE, Problems
-from cqbench.suites.solutions import read_solutions
+from cqbench.suites.solutions import stage_solutions
 from cqbench.suites.suite import Suite, Test, suite_in_reply
 from perf.measure import seconds, show, workspace
 from perf.plain_python import in_forks, in_fresh_interpreters
@@ -84,9 +86,9 @@ def whole(folder: Path, problems: Problems) -> None:
 
 def correctness(folder: Path, problems: Problems) -> None:
     answers = Path(problems.file.path).parent / "answers"
-    for model in read_solutions(answers, problems):
+    for model in stage_solutions(answers, problems, Columns(), Location.of(folder)):
         kept = [r for r in model.rows() if problems.by_id[r["instance_id"]].library != "Pytorch"]
-        name = model.author.name
+        name = model.model.name
         file = write(folder / f"{name}.jsonl", kept)
         ours = seconds("suites", "correctness", file, *_flags(folder, problems, name))
         started = time.perf_counter()

@@ -126,7 +126,12 @@ class Network:
         folder = host.variables["HOME"]
         keys = {"accessKey": "tester", "secretKey": "only-for-tests"}
         identity = {"name": "tester", "credentials": [keys], "actions": ["Admin"]}
-        settings = json.dumps({"identities": [identity]})
+        limited = {
+            "name": "team",
+            "credentials": [keys | {"accessKey": "team"}],
+            "actions": [f"{action}:bench/team/*" for action in ("Read", "Write", "List")],
+        }
+        settings = json.dumps({"identities": [identity, limited]})
         host.run("sh", "-c", 'echo "$0" > "$1"', settings, folder / "s3.json")
         host.start(
             ensure(SEAWEEDFS).prefix.resolve() / "bin/weed",

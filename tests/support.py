@@ -6,10 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cqbench import open_store
+from cqbench import Method, open_store, sweep
 
 ROOT = Path(__file__).parent.parent
 STARTER = ROOT / "benchmark"
+CAREFUL, HURRIED, CARELESS = (
+    STARTER / f"baselines/{name}.jsonl" for name in ("careful", "hurried", "careless")
+)
+STRUCTURAL = Method(structural_only=True)
 SUITE_TABLES = [file.stem for file in ROOT.glob("queries/suites/tables/*.sql")]
 
 
@@ -22,6 +26,23 @@ def write_rows(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
+
+
+def snapshot(folder):
+    """The content and the mode of every file below a folder."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {file: (file.read_bytes(), file.stat().st_mode) for file in files}
+
+
+def ask(store, query):
+    with open_store(store) as opened:
+        return [tuple(row.values()) for row in opened.sql(query).to_pylist()]
+
+
+def quick_sweep(predictions, store, **options):
+    """Sweep the starter's Python tasks without the analyzers. Returns the open store."""
+    defaults = {"benchmark": "starter", "languages": ["python"], "method": STRUCTURAL}
+    return sweep(predictions, store=store, **defaults | options)
 
 
 def command_line(*arguments):

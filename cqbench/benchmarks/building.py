@@ -3,12 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from cqbench.benchmarks.folder import finish, new_benchmark
 from cqbench.benchmarks.selecting import Selection, Selector
@@ -18,12 +16,14 @@ from cqbench.benchmarks.tuples import SourceTuple
 from cqbench.core.digests import code_key, digest
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
-from cqbench.core.paths import STARTER, home
+from cqbench.core.paths import STARTER
 from cqbench.core.scratch import Scratch
 from cqbench.core.terminal import progress
+from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import Inputs, compute
 from cqbench.engine.jobs import Resources
 from cqbench.inputs.records import Record
+from cqbench.inputs.staging import Stage
 from cqbench.scoring.benchmark import OFFICIAL, Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
@@ -53,19 +53,24 @@ def build(
         raise InputError(f"{OFFICIAL} is the official benchmark's name. Choose another --name.")
     defaults = Benchmark.find(STARTER)
     rules, mappings = defaults.rulebook_files(method.rules, method.mappings)
-    checkpoints = Location.of(home() / "unfinished" / digest(Location.of(output).path)[:20])
-    with new_benchmark(output, overwrite=overwrite, inputs=inputs) as folder, Scratch() as scratch:
-        judge = Judge(defaults, method)
-        staged = _StagedTuples(tuples, scratch / "tuples.parquet")
+    with (
+        new_benchmark(output, overwrite=overwrite, inputs=inputs) as folder,
+        Scratch() as scratch,
+        Judge(defaults, method) as judge,
+    ):
+        checkpoints = Checkpoints.in_home(Location.of(output).path, scratch)
+        staged = _StagedTuples(tuples, scratch / "tuples")
         job = TupleAnalysis(judge.analysis, staged.codes / staged.count)
-        shelf = compute(job, Inputs(staged.keys, staged.partition), resources, checkpoints, scratch)
+        results = compute(
+            job, Inputs(staged.keys, staged.partition), resources, checkpoints, scratch
+        )
         selector = Selector(judge, selection)
         with (
-            closing(TaskFiles(folder, scratch / "results", judge)) as files,
+            closing(TaskFiles(folder, scratch / "models", judge)) as files,
             progress("Selecting", staged.count) as show,
         ):
             for batch in staged.batches():
-                files.add(selector.select(batch, shelf.get(set(batch["key"].to_pylist()))))
+                files.add(selector.select(batch, results.get(set(batch["key"].to_pylist()))))
                 show(files.seen)
             counts = files.complete()
         fields = {
@@ -78,30 +83,27 @@ def build(
             **origin,
         }
         finish(folder, rules, mappings, fields)
-    checkpoints.delete()
+    checkpoints.release()
     return fields
 
 
 class _StagedTuples:
     """All tuples on the scratch disk, so that every fault is known before the analysis starts."""
 
-    def __init__(self, tuples: Iterable[SourceTuple], file: Path) -> None:
-        self._file = file
+    def __init__(self, tuples: Iterable[SourceTuple], folder: Path) -> None:
+        self._stage = Stage(folder, _STAGED)
         self.keys: dict[str, set[str]] = defaultdict(set)
         self.count = self.codes = 0
-        rows = map(self._row, tuples)
-        with pq.ParquetWriter(file, _STAGED, compression="zstd") as writer:
-            while batch := list(islice(rows, TUPLES_AT_ONCE)):
-                writer.write_table(pa.Table.from_pylist(batch, _STAGED))
+        for row in map(self._row, tuples):
+            self._stage.add(None, row, sum(map(len, row["codes"])))
         if not self.count:
             raise InputError(
                 "The source has no tuples and no documented functions. Check the path."
             )
 
     def batches(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        with pq.ParquetFile(self._file, pre_buffer=False) as file:
-            for group in range(file.num_row_groups):
-                yield file.read_row_group(group, columns)
+        for rows in self._stage.batches([None], columns, TUPLES_AT_ONCE):
+            yield from (rows.slice(n, TUPLES_AT_ONCE) for n in range(0, len(rows), TUPLES_AT_ONCE))
 
     def partition(self, language: str) -> Iterator[pa.Table]:
         for batch in self.batches(["language", "key", "codes"]):

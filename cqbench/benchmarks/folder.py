@@ -4,18 +4,21 @@ import json
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from cqbench.analyzers.protocols import LANGUAGES
+from cqbench.core import ownership
 from cqbench.core.errors import InputError
-from cqbench.core.locations import Location, PathLike, require_writable
+from cqbench.core.locations import Location, PathLike
 from cqbench.inputs.records import Record
+from cqbench.scoring.benchmark import BenchmarkManifest
 from cqbench.scoring.mappings import mapping_file
 from cqbench.scoring.rulebook import OFFICIAL_RULES
 
-_FILES = {"tasks.jsonl", "references.jsonl", "manifest.json", "dropped.jsonl"}
-_FOLDERS = {"baselines", "results", "rules", "mappings", "cqbench"}
+_MANIFEST = "manifest.json"
 
 
 @contextmanager
@@ -29,6 +32,9 @@ def new_benchmark(
     try:
         yield draft
         if _checked(Location.of(output), overwrite, ()).exists():  # a build takes hours
+            for path in [draft, *draft.rglob("*")]:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(target / path.relative_to(draft), path)
             target.rename(old)
         draft.rename(target)
         shutil.rmtree(old, ignore_errors=True)
@@ -50,22 +56,35 @@ def finish(
         (root / "mappings" / table.relative_to(mappings)).write_bytes(table.read_bytes())
     digests = {file.relative_to(root): file.sha256() for file in root.files()}
     manifest = {**fields, "rules": rules_name, "mappings": "mappings", "sha256": digests}
-    (folder / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n")
+    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
 
 
 def _checked(output: Location, overwrite: bool, inputs: Iterable[Location]) -> Path:
     if not output.is_local or (output.exists() and not output.is_folder()):
         raise InputError(f"{output} is not a local folder. Give --output a new one.")
-    require_writable(output)
-    target = Path(output.path)
+    ownership.require_writable(output)
     for source in inputs:
-        if Path(source.path).is_relative_to(target):
+        if source.is_within(output):
             raise InputError(f"{output} holds the input {source}. Choose another --output.")
-    held = {entry.name for entry in target.glob("*")}
-    if others := sorted(held - (_FILES | _FOLDERS if "tasks.jsonl" in held else set())):
-        raise InputError(
-            f"{output} holds {others[0]}, which is no part of a benchmark. Choose another --output."
-        )
+    entries = map(Location.of, sorted(Path(output.path).rglob("*")))
+    record, held = _record(output), [e for e in entries if e.is_link() or not e.is_folder()]
+    for file in held:
+        name = file.relative_to(output)
+        if not ownership.is_recorded(file, record.get(name)):
+            raise InputError(
+                f"{output} holds {name}, which is not as `build` or `subset` wrote it. Move that "
+                "file, or choose another --output."
+            )
     if held and not overwrite:
         raise InputError(f"{output} exists. Add --overwrite to replace it, or choose another name.")
-    return target
+    return Path(output.target.path)
+
+
+def _record(folder: Location) -> ownership.Record:
+    """The manifest that `finish` wrote is the record of a benchmark's files."""
+    try:
+        manifest = BenchmarkManifest.model_validate_json((folder / _MANIFEST).read_bytes())
+    except (InputError, ValidationError):
+        return {}
+    digests = {name: [sha256] for name, sha256 in manifest.sha256.items()}
+    return digests | {_MANIFEST: []} if manifest.made_by else {}

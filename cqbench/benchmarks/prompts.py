@@ -12,7 +12,8 @@ from pyarrow import fs
 
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults
-from cqbench.core.locations import Location, output_file
+from cqbench.core.locations import Location
+from cqbench.core.ownership import output_file
 from cqbench.core.terminal import counted
 from cqbench.inputs.batch_results import request_id
 from cqbench.inputs.records import Record, json_line, read_records, well_formed

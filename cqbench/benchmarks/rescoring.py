@@ -10,21 +10,21 @@ from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
 from cqbench.benchmarks.checks import Check, Seen, reference_author, run_check
 from cqbench.benchmarks.release import BASELINE_OF
 from cqbench.benchmarks.subset import copy_tasks, sample_ids
-from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults
 from cqbench.core.locations import Location
-from cqbench.core.paths import home
 from cqbench.core.scratch import Scratch
 from cqbench.core.terminal import counted, tell
+from cqbench.engine.cache import Checkpoints
 from cqbench.engine.jobs import Resources
+from cqbench.inputs.answers import Columns
 from cqbench.inputs.records import Record, read_records
 from cqbench.inputs.sources import Source
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.importing import import_results
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
-from cqbench.scoring.predictions import Columns
+from cqbench.scoring.model_tables import model_files
 from cqbench.scoring.staging import stage
 from cqbench.scoring.tables import PER_MODEL
 from cqbench.store.database import Database
@@ -47,18 +47,18 @@ def rescore(
         )
     rules, mappings = benchmark.rulebook_files(method.rules, method.mappings)
     method = replace(method, rules=_address(rules), mappings=_address(mappings))
-    checkpoints = Location.of(home() / "unfinished" / digest("audit", benchmark.digest)[:20])
     with Scratch() as scratch:
+        checkpoints = Checkpoints.in_home(f"audit of {benchmark.digest}", scratch)
         if size and size < len(benchmark.tasks):
             copy_tasks(benchmark, sample_ids(benchmark.tasks, size, seed), scratch / "sample")
             benchmark = Benchmark.find(scratch / "sample")
         baselines, scored = _baselines(benchmark), []
+        staged = stage(baselines, benchmark, LANGUAGES, Columns(), scratch / "staged")
         for protocol in PROTOCOLS:
             tell(f"Scoring {counted(len(baselines), 'baseline')} under {protocol}.")
-            staged = stage(baselines, benchmark, LANGUAGES, Columns(), scratch / protocol)
-            judge = Judge(benchmark, replace(method, protocol=protocol))
-            judge.score(staged.values(), resources, checkpoints, scratch / protocol)
-            scored += [model.folder for model in staged.values()]
+            with Judge(benchmark, replace(method, protocol=protocol)) as judge:
+                additions = judge.score(staged, resources, checkpoints, scratch / protocol)
+            scored += [addition.folder for addition in additions.values()]
         stored = [
             import_results(file, model, scratch / "stored" / str(n), benchmark.targets).folder
             for n, (model, file) in enumerate(benchmark.files_in("results").items())
@@ -66,14 +66,14 @@ def rescore(
         tables = {
             "rescored": _dataset(scored, "verdicts"),
             "stored": _dataset(stored, "verdicts"),
-            "samples": _dataset([model.folder for model in staged.values()], "samples"),
+            "samples": _dataset(scored[: len(staged)], "samples"),
             "stated": _stated_counts(benchmark),
         }
-        author = reference_author(staged)
+        author = reference_author(additions)
         with Database(tables, "benchmarks/audit") as database:
             failing = database.query(_FAILING_REFERENCES, {"author": author})
             causes = database.rows("FROM causes")
-    checkpoints.delete()
+    checkpoints.release()
     scope = f"{counted(len(benchmark.tasks), 'reference')}, scored afresh" if author else ""
     seen = Seen(scope, failing["problem"].to_pylist())
     remedy = "Under that protocol, even the human's answer to these tasks is not clean."
@@ -93,7 +93,7 @@ def _address(file: Location) -> str:
 
 
 def _dataset(folders: list[Path], table: str) -> ds.Dataset | pa.Table:
-    files = [str(folder / f"{table}.parquet") for folder in folders]
+    files = [str(model_files(folder)[table]) for folder in folders]
     return ds.dataset(files) if files else PER_MODEL[table].empty_table()
 
 

@@ -7,11 +7,11 @@ from cqbench.core.faults import Faults
 from cqbench.core.locations import Location
 from cqbench.core.scratch import Scratch
 from cqbench.engine.jobs import Resources
+from cqbench.inputs.answers import Columns
 from cqbench.inputs.records import json_line
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.evaluate import evaluate
 from cqbench.scoring.method import Method
-from cqbench.scoring.predictions import Columns
 from cqbench.scoring.tasks import read_tasks
 
 

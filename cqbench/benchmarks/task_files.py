@@ -15,8 +15,8 @@ from cqbench.core.locations import Location
 from cqbench.inputs.records import Record, json_line
 from cqbench.scoring.exporting import export_results
 from cqbench.scoring.judging import Judge
+from cqbench.scoring.model_tables import ModelWriter
 from cqbench.scoring.tasks import task_table
-from cqbench.store.parts import PartWriter
 
 
 class TaskFiles:
@@ -26,7 +26,7 @@ class TaskFiles:
         self._judge = judge
         self._open = ExitStack()
         self._files: dict[str, BinaryIO] = {}
-        self._parts: dict[tuple[str, str], PartWriter] = {}
+        self._writers: dict[str, ModelWriter] = {}
         self._task_ids: list[str] = []
         self._answered: Counter[str] = Counter()
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -86,11 +86,10 @@ class TaskFiles:
         samples = samples_of(kept)
         judged = self._judge.judge(samples, facts.filter(pc.is_in(facts["key"], samples["key"])))
         for model in samples["model"].unique().to_pylist():
-            for table, rows in zip(("verdicts", "findings"), judged, strict=True):
-                if (model, table) not in self._parts:
-                    writer = PartWriter(self._scratch / model, table)
-                    self._parts[model, table] = self._open.enter_context(writer)
-                self._parts[model, table].write(rows.filter(pc.equal(rows["model"], model)))
+            if model not in self._writers:
+                self._writers[model] = self._open.enter_context(ModelWriter(self._scratch / model))
+            own = pc.field("model") == model
+            self._writers[model].write(**{name: rows.filter(own) for name, rows in judged.items()})
 
     def _write(self, name: str, row: Record) -> None:
         if name not in self._files:

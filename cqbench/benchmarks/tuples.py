@@ -33,7 +33,9 @@ class SourceTuple(NamedTuple):
 def tuple_files(sources: Iterable[str]) -> list[Location]:
     files = []
     for place in map(Location.of, sources):
-        inside = place.files() if place.is_folder() else None
+        inside = (
+            place.files(lambda entry: entry.name.startswith(".")) if place.is_folder() else None
+        )
         files += [place] if inside is None else [f for f in inside if f.name.endswith(SUFFIXES)]
     return files
 

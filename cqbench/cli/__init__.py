@@ -2,7 +2,9 @@
 
 import errno
 import io
+import os
 import pkgutil
+import signal
 import sys
 from importlib import import_module
 
@@ -32,6 +34,8 @@ def _run() -> int | None:
     interrupts = Interrupts()
     try:
         status: int | None = cli(prog_name="cqbench", standalone_mode=False)
+        if not sys.stdout.closed:
+            sys.stdout.flush()  # here, so that a reader who has left is no traceback at exit
     except BaseException:
         if interrupts.came:  # DuckDB, Ray and half-done imports each make it an error of their own
             interrupts.ignore()
@@ -40,8 +44,18 @@ def _run() -> int | None:
     return status
 
 
+def _open_closed_streams() -> None:
+    """Otherwise the next file to be opened would take the place of a closed standard stream."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r"))
+
+
 def main() -> None:
     """Exit status: 0 done, 2 bad input, 130 interrupted, 1 anything else that went wrong."""
+    _open_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a model's name, in any locale
     try:
@@ -61,6 +75,9 @@ def main() -> None:
             "'.[analysis]'"
         )
         sys.exit(1)
+    except BrokenPipeError:  # as under `| head`, which is no fault to report
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(128 + signal.SIGPIPE)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         tell(

@@ -17,7 +17,8 @@ from cqbench.cli import options
 @options.overwrite
 def command(submission: str, baselines: tuple[str, ...], output: str, overwrite: bool) -> None:
     """Compare results files task by task, with intervals."""
-    from cqbench.core.locations import Location, output_file
+    from cqbench.core.locations import Location
+    from cqbench.core.ownership import output_file
     from cqbench.core.terminal import tell
     from cqbench.reporting.tables import csv_text
     from cqbench.scoring.compare import compare

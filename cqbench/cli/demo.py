@@ -1,41 +1,50 @@
+"""`cqbench demo`, and the parts that it shares with `cqbench suites demo`."""
+
+import shlex
 from typing import TYPE_CHECKING
 
 import click
 
 from cqbench.cli import options
+from cqbench.cli.report import write_store_report
+from cqbench.core.terminal import tell
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
+    from cqbench.store.store import Store
+
+
+def folder_option(default: str) -> options.Decorator:
+    return click.option(
+        "--output-dir",
+        metavar="FOLDER",
+        default=default,
+        show_default=True,
+        help="Where to write the store and the report.",
+    )
+
+
+def finish(store: "Store", output_dir: str, question: str) -> None:
+    """Write the report, and say what to try next."""
+    page = write_store_report(store, f"{output_dir}/report")
+    tell(
+        f"\nOpen {page}, or ask the store:\n"
+        f'  cqbench sql --store {shlex.quote(str(store.location))} "{question}"'
+    )
 
 
 @click.command("demo")
-@click.option(
-    "--output-dir",
-    metavar="FOLDER",
-    default="cqbench-demo",
-    show_default=True,
-    help="Where to write the store and the report.",
-)
+@folder_option("cqbench-demo")
 @options.resources
 def command(output_dir: str, resources: "Resources") -> None:
     """Score the starter benchmark's predictions, and write a report."""
-    import shlex
-
-    from cqbench.core.locations import Location
     from cqbench.core.paths import STARTER
-    from cqbench.core.terminal import tell
-    from cqbench.reporting.folder import write_store_report
     from cqbench.scoring.report.console import print_leaderboard
     from cqbench.scoring.sweep import sweep
 
-    folder = Location.of(output_dir)
-    store = str(folder / "store")
+    store = f"{output_dir}/store"
     with sweep(
-        STARTER / "baselines", benchmark=STARTER, store=store, overwrite=True, resources=resources
+        [], benchmark=STARTER, store=store, rescore_baselines=True, resources=resources
     ) as scored:
-        print_leaderboard(scored.database)
-        page = write_store_report(scored, folder / "report")
-    tell(
-        f"\nOpen {page}, or ask the store:\n"
-        f'  cqbench sql --store {shlex.quote(store)} "FROM findings LIMIT 5"'
-    )
+        print_leaderboard(scored)
+        finish(scored, output_dir, "FROM findings LIMIT 5")

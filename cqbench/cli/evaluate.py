@@ -6,8 +6,8 @@ from cqbench.cli import options
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
+    from cqbench.inputs.answers import Columns
     from cqbench.scoring.method import Method
-    from cqbench.scoring.predictions import Columns
 
 
 @click.command("evaluate")
@@ -32,14 +32,16 @@ def command(
     resources: "Resources",
 ) -> None:
     """Score one model's predictions into a results file."""
-    from cqbench.core.locations import Location, output_file
+    from cqbench.core.locations import Location
+    from cqbench.core.ownership import output_file
     from cqbench.core.terminal import tell
     from cqbench.scoring.benchmark import Benchmark
     from cqbench.scoring.evaluate import evaluate
     from cqbench.scoring.report.console import print_rates
 
-    file = output_file(output, overwrite=overwrite, inputs=[tasks, references, predictions])
     benchmark = Benchmark(Location.of(tasks), Location.of(references))
+    inputs = [Location.of(predictions), *benchmark.inputs(method.rules, method.mappings)]
+    file = output_file(output, overwrite=overwrite, inputs=inputs, takes_parquet=True)
     with evaluate(benchmark, predictions, file, method, columns, resources) as database:
         print_rates(database)
     tell(f"Wrote {file}.")

@@ -11,8 +11,8 @@ from cqbench.toolchain.pins import PMD_VERSION
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
+    from cqbench.inputs.answers import Columns
     from cqbench.scoring.method import Method
-    from cqbench.scoring.predictions import Columns
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -54,7 +54,7 @@ def _columns(
     sample_column: str = "sample",
     model_column: str = "model",
 ) -> "Columns":
-    from cqbench.scoring.predictions import Columns
+    from cqbench.inputs.answers import Columns
 
     return Columns(id_column, code_column, reply_column, sample_column, model_column)
 

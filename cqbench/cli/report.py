@@ -1,11 +1,16 @@
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import click
 
 from cqbench.cli import options
+from cqbench.core.errors import InputError
+from cqbench.core.terminal import tell
 
 if TYPE_CHECKING:
-    from cqbench.scoring.predictions import Columns
+    from cqbench.core.locations import Location
+    from cqbench.inputs.answers import Columns
+    from cqbench.store.store import Store
 
 
 @click.command("report")
@@ -28,23 +33,34 @@ def command(
     columns: "Columns",
 ) -> None:
     """Write the summary files, the figures and the HTML report."""
-    from cqbench.core.errors import InputError
     from cqbench.core.locations import Location
-    from cqbench.core.terminal import tell
     from cqbench.inputs.records import well_formed
-    from cqbench.reporting.folder import write_results_report, write_store_report
+    from cqbench.inputs.sources import find_sources_of_one
+    from cqbench.reporting.report import report_folder, write_report
+    from cqbench.scoring.report.assembly import results_report
     from cqbench.store.store import open_store
 
-    folder = Location.of(output_dir)
     if results and not store:
-        file = Location.of(results)
-        model = well_formed(model_name or file.stem)
-        page = write_results_report(file, model, folder, predictions, columns)
+        folder, file = report_folder(output_dir), Location.of(results)
+        sources = find_sources_of_one(predictions, columns, [file, folder]) if predictions else []
+        report = results_report(file, well_formed(model_name or file.stem), sources, columns)
+        page = write_report(report, folder, [file, *(source.file for source in sources)])
     elif store and predictions and not results:
         raise InputError("A store has its models' code already. Leave out --predictions.")
     elif store and not (results or model_name):
         with open_store(store) as opened:
-            page = write_store_report(opened, folder)
+            page = write_store_report(opened, output_dir)
     else:
         raise InputError("Give either --results FILE with --model-name NAME, or --store FOLDER.")
-    tell(f"Wrote the report to {folder}. Open {page}.")
+    tell(f"Wrote the report to {output_dir}. Open {page}.")
+
+
+def write_store_report(store: "Store", output_dir: str) -> "Location":
+    """Report on every job that has results in the store. Returns the HTML file."""
+    from cqbench.reporting.report import Report, report_folder, write_report
+    from cqbench.scoring.report import assembly as scoring
+    from cqbench.suites.report import sections as suites
+
+    folder = report_folder(output_dir)
+    reports = filter(None, [scoring.store_report(store), suites.store_report(store)])
+    return write_report(reduce(Report.followed_by, reports), folder)

@@ -14,10 +14,10 @@ from cqbench.core.errors import InputError
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["table", "csv", "json"]),
+    type=click.Choice(["table", "csv", "json", "jsonl", "parquet"]),
     default="table",
     show_default=True,
-    help="How to print the rows.",
+    help="`csv` is safe for spreadsheets; `json`, `jsonl` and `parquet` are exact.",
 )
 @click.option(
     "--set",
@@ -35,13 +35,15 @@ def command(
     """
     from cqbench.core.locations import Location
     from cqbench.core.paths import QUERIES
-    from cqbench.reporting.tables import print_rows
+    from cqbench.reporting.query_output import print_rows
     from cqbench.store.store import open_store
 
     if query and file:
         raise InputError("Give either a query or --file, not both.")
     if query and query.endswith(".sql"):
         file = query
+    if form == "parquet" and sys.stdout.isatty():
+        raise InputError("Parquet is not for a terminal. End the command with: > FILE.parquet")
     examples = {path.stem: path for path in sorted((QUERIES / "examples").glob("*.sql"))}
     if file:
         source = Location.of(file)
@@ -55,8 +57,9 @@ def command(
         query = source.read_text()
     variables = dict(_variable(setting, query or "") for setting in settings)
     with open_store(store) as opened:
-        for name, value in variables.items():
-            opened.database.connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+        with opened.connection() as database:
+            for name, value in variables.items():
+                database.connection.execute(f'SET VARIABLE "{name}" = ?', [value])
         with opened.stream(query or "SHOW TABLES") as batches:
             print_rows(batches, form, sys.stdout)
     if not query:

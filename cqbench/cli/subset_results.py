@@ -13,17 +13,16 @@ from cqbench.cli import options
 def command(tasks: str, results: str, output: str, overwrite: bool) -> None:
     """Cut a results file down to some tasks."""
     from cqbench.core.faults import Faults
-    from cqbench.core.locations import Location, output_file
+    from cqbench.core.locations import Location
+    from cqbench.core.ownership import output_file
     from cqbench.core.terminal import counted, tell
-    from cqbench.inputs.records import rows_for_tasks
+    from cqbench.inputs.records import rows_for_tasks, write_records
     from cqbench.scoring.tasks import read_tasks
 
-    file = output_file(output, overwrite=overwrite, inputs=[tasks, results])
+    file = output_file(output, overwrite=overwrite, inputs=[tasks, results], takes_parquet=True)
     faults = Faults()
     task_ids = read_tasks(Location.of(tasks), faults)
     faults.check()
     lines = rows_for_tasks(Location.of(results), task_ids)
-    with file.create() as stream:
-        for line in lines:
-            stream.write(line)
+    write_records(file, lines)
     tell(f"Wrote {counted(len(lines), 'row')} to {file}.")

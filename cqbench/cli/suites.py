@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cqbench.cli import options
+from cqbench.cli import demo, options
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
@@ -63,6 +63,7 @@ def command() -> None:
 @click.option("--output-dir", metavar="FOLDER", required=True, help="Where `rollouts/` goes.")
 @click.option("--problems", metavar="FILE", help="Check ids and fill in libraries from these.")
 @options.overwrite
+@options.sweep_columns
 def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
     """Take the suites out of raw replies, into the data set's layout."""
     from cqbench.suites.parsing import parse_suites
@@ -80,6 +81,7 @@ def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
 )
 @_timeout(10.0, "test")
 @options.overwrite
+@options.sweep_columns
 @_submittable
 def faithfulness(rollouts: tuple[str, ...], **settings: Any) -> None:
     """Run each test against the reference solution."""
@@ -87,7 +89,7 @@ def faithfulness(rollouts: tuple[str, ...], **settings: Any) -> None:
     from cqbench.suites.report.console import print_faithfulness
 
     with judge_faithfulness(rollouts, **settings) as store:
-        print_faithfulness(store.database)
+        print_faithfulness(store)
 
 
 @command.command("import")
@@ -104,7 +106,7 @@ def load(files: tuple[str, ...], **settings: Any) -> None:
     from cqbench.suites.report.console import print_faithfulness
 
     with import_verdicts(files, **settings) as store:
-        print_faithfulness(store.database)
+        print_faithfulness(store)
 
 
 @command.command("correctness")
@@ -113,6 +115,7 @@ def load(files: tuple[str, ...], **settings: Any) -> None:
 @options.store
 @_timeout(120.0, "solution")
 @options.overwrite
+@options.sweep_columns
 @_submittable
 def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
     """Run solutions against the problems' own tests, for pass@k."""
@@ -120,7 +123,7 @@ def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
     from cqbench.suites.report.console import print_correctness
 
     with judge_correctness(solutions, **settings) as store:
-        print_correctness(store.database)
+        print_correctness(store)
 
 
 @command.command("agreement")
@@ -139,6 +142,7 @@ def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
 @click.option("--seed", default=0, show_default=True, help="For those two draws.")
 @_timeout(10.0, "test")
 @options.overwrite
+@options.sweep_columns
 @_submittable
 def agreement(solutions: tuple[str, ...], **settings: Any) -> None:
     """Run solutions against suites, and pick the one that they agree on."""
@@ -146,39 +150,26 @@ def agreement(solutions: tuple[str, ...], **settings: Any) -> None:
     from cqbench.suites.report.console import print_agreement
 
     with judge_agreement(solutions, **settings) as store:
-        print_agreement(store.database)
+        print_agreement(store)
 
 
 @command.command("demo")
-@click.option(
-    "--output-dir",
-    metavar="FOLDER",
-    default="cqbench-suites-demo",
-    show_default=True,
-    help="Where to write the store and the report.",
-)
+@demo.folder_option("cqbench-suites-demo")
 @options.resources
-def demo(output_dir: str, resources: "Resources") -> None:
+def run_demo(output_dir: str, resources: "Resources") -> None:
     """Judge the example's suites and solutions, and write a report."""
-    import shlex
-
     import cqbench
-    from cqbench.core.locations import Location
-    from cqbench.core.terminal import tell
-    from cqbench.reporting.folder import write_store_report
     from cqbench.suites.problems import EXAMPLE
-    from cqbench.suites.report import console as suite_console
+    from cqbench.suites.report.console import print_everything
 
-    folder = Location.of(output_dir)
-    store, rollouts, solutions = str(folder / "store"), EXAMPLE / "rollouts", EXAMPLE / "solutions"
-    common: dict[str, Any] = {"problems": EXAMPLE / "problems.jsonl", "store": store}
-    common |= {"overwrite": True, "resources": resources}
+    rollouts, solutions = EXAMPLE / "rollouts", EXAMPLE / "solutions"
+    common: dict[str, Any] = {
+        "problems": EXAMPLE / "problems.jsonl",
+        "store": f"{output_dir}/store",
+        "resources": resources,
+    }
     cqbench.judge_faithfulness(rollouts, **common).close()
     cqbench.judge_correctness(solutions, **common).close()
     with cqbench.judge_agreement(solutions, suites=rollouts, **common) as judged:
-        suite_console.print_everything(judged.database)
-        page = write_store_report(judged, folder / "report")
-    tell(
-        f"\nOpen {page}, or ask the store:\n"
-        f'  cqbench sql --store {shlex.quote(store)} "FROM faithfulness WHERE NOT ref_pass LIMIT 5"'
-    )
+        print_everything(judged)
+        demo.finish(judged, output_dir, "FROM faithfulness WHERE NOT ref_pass LIMIT 5")

@@ -36,4 +36,4 @@ def command(predictions: tuple[str, ...], **settings: Any) -> None:
     from cqbench.scoring.sweep import sweep
 
     with sweep(predictions, **settings) as store:
-        print_leaderboard(store.database)
+        print_leaderboard(store)

@@ -11,3 +11,10 @@ class InputError(CqbenchError):
 
 class ToolError(CqbenchError):
     """An analyzer or the cluster could not be set up or started."""
+
+
+def require_type(kind: type, **arguments: object) -> None:
+    """Check a Python caller's arguments, as the command line checks its options."""
+    for name, value in arguments.items():
+        if not isinstance(value, kind):
+            raise InputError(f"`{name}` must be of the type {kind.__name__}, unlike {value!r}.")

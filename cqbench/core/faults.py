@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from cqbench.core.errors import InputError
 
 _EXAMPLES = 3
+_ENOUGH = 100_000  # of one kind; reading on would only keep the user waiting
 Valid = TypeVar("Valid")
 
 
@@ -22,6 +23,10 @@ class Place:
         return f"{self.file}, {self.unit} {self.number}"
 
 
+class RowError(Exception):
+    """A row cannot be used. Its arguments are the fault and the remedy, for `Faults.add`."""
+
+
 class Faults:
     """Faults of one kind share a remedy. The message gives a few of each kind, and a count."""
 
@@ -33,6 +38,8 @@ class Faults:
         self._counts[remedy] += 1
         if self._counts[remedy] <= _EXAMPLES:
             self._examples[remedy].append(f"{place}: {fault}")
+        if self._counts[remedy] == _ENOUGH:
+            self.check()
 
     def validate(
         self, shape: TypeAdapter[Valid], value: object, place: object, remedy: str

@@ -1,25 +1,31 @@
-"""Files and folders behind `pyarrow.fs`, so that one code path serves a disk and S3."""
+"""A file or folder behind `pyarrow.fs`, so that all code that reads or writes serves a disk and S3.
+
+Symbolic links are not resolved: a file's name, suffix and neighbours are those of the link.
+"""
 
 import hashlib
 import io
 import os
 import posixpath
-import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from urllib.parse import unquote
 
+import pyarrow as pa
 from pyarrow import fs
 
+from cqbench.core import s3
 from cqbench.core.errors import InputError
+from cqbench.core.scratch import Scratch
 
 PathLike = str | os.PathLike[str]
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".lz4": "lz4", ".zst": "zstd"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +38,17 @@ class Location:
     def of(given: "PathLike | Location") -> "Location":
         if isinstance(given, Location):
             return given
-        text = os.fspath(given)
-        if is_uri(text):
-            return Location(*_open_uri(text), text)
-        return Location(fs.LocalFileSystem(), str(Path(text).expanduser().resolve()), text)
+        if not isinstance(given, str | os.PathLike) or "\0" in (text := os.fspath(given)):
+            raise InputError(f"{given!r} is not a path.")
+        if not is_uri(text):
+            return Location(fs.LocalFileSystem(), _absolute(text), text)
+        scheme, _, path = text.partition("://")
+        if scheme == "file" and path.startswith("/"):
+            return Location(fs.LocalFileSystem(), _absolute(unquote(path)), text)
+        if scheme != "s3":
+            raise InputError(f"Cannot open {scheme}:// here. Give a path, or s3://BUCKET/KEY.")
+        key = s3.checked_path(path)
+        return Location(s3.filesystem(), key, text)
 
     def __str__(self) -> str:
         return self.shown
@@ -43,16 +56,20 @@ class Location:
     def __truediv__(self, name: str) -> "Location":
         path = str(PurePosixPath(self.path, name))
         if not self.is_local:
-            path = posixpath.normpath(path)  # to S3, `..` is a name like any other
+            path = posixpath.normpath(path)  # S3 would take `..` for a folder's name
         return Location(self.filesystem, path, f"{self.shown.rstrip('/')}/{name}")
 
     @property
     def name(self) -> str:
-        return PurePosixPath(self.shown).name or PurePosixPath(self.path).name
+        return PurePosixPath(self.path).name
 
     @property
     def stem(self) -> str:
         return PurePosixPath(self.name.removesuffix(".gz")).stem
+
+    @property
+    def compression(self) -> str | None:
+        return _COMPRESSIONS.get(PurePosixPath(self.path).suffix)
 
     @property
     def parents(self) -> "list[Location]":
@@ -63,26 +80,36 @@ class Location:
     def is_local(self) -> bool:
         return isinstance(self.filesystem, fs.LocalFileSystem)
 
+    @property
+    def target(self) -> "Location":
+        """Where the links in its path lead. Equal targets are one file."""
+        path = os.path.realpath(self.path) if self.is_local else self.path
+        return Location(self.filesystem, path, self.shown)
+
+    def is_link(self) -> bool:
+        return self.is_local and Path(self.path).is_symlink()
+
     def exists(self) -> bool:
-        return bool(self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound)
+        return bool(self._type() != fs.FileType.NotFound)
 
     def is_folder(self) -> bool:
-        return bool(self.filesystem.get_file_info(self.path).type == fs.FileType.Directory)
+        return bool(self._type() == fs.FileType.Directory)
 
-    def files(self) -> "list[Location]":
-        """Every file below this folder, in order; none if there is no such folder."""
-        selector = fs.FileSelector(self.path, recursive=True, allow_not_found=True)
-        found = sorted(
-            info.path for info in self.filesystem.get_file_info(selector) if info.is_file
-        )
-        return [self / str(PurePosixPath(path).relative_to(self.path)) for path in found]
+    def is_within(self, place: "Location") -> bool:
+        """Whether it is that place, or below it, however either is reached."""
+        return PurePosixPath(self.target.path).is_relative_to(place.target.path)
+
+    def files(self, skip: "Callable[[Location], bool]" = lambda _: False) -> "list[Location]":
+        """Every file below this folder, in order, but for the files and folders to `skip`."""
+        return sorted(self._walk(skip, ()), key=lambda file: file.path)
 
     def relative_to(self, folder: "Location") -> str:
         return str(PurePosixPath(self.path).relative_to(folder.path))
 
     def require_file(self) -> None:
         if not self.exists():
-            raise InputError(f"{self}: no such file. Check the path.")
+            fault = "the link leads nowhere" if self.is_link() else "no such file"
+            raise InputError(f"{self}: {fault}. Check the path.")
         if self.is_folder():
             raise InputError(f"{self} is a folder. Name a file in it.")
 
@@ -91,10 +118,16 @@ class Location:
         if self.exists() and not self.is_folder():
             raise InputError(f"{self} is a file. Give {flag} a folder.")
 
+    def size(self) -> int:
+        return int(self.filesystem.get_file_info(self._readable_path).size)
+
     def open(self, *, decompress: bool = True) -> io.BufferedReader:
-        self.require_file()
-        stream = self.filesystem.open_input_stream(self.path, "detect" if decompress else None)
+        compression = self.compression if decompress else None
+        stream = self.filesystem.open_input_stream(self._readable_path, compression)
         return io.BufferedReader(stream, buffer_size=1 << 20)
+
+    def open_seekable(self) -> pa.NativeFile:
+        return self.filesystem.open_input_file(self._readable_path)
 
     def read_bytes(self) -> bytes:
         with self.open() as stream:
@@ -112,16 +145,18 @@ class Location:
 
     @contextmanager
     def create(self) -> Iterator[BinaryIO]:
-        """Write a file that appears whole or not at all."""
-        folder = self.parents[0]
+        """Write a file that appears whole or not at all, with the mode of any that it replaces."""
+        target = self.target
+        folder = target.parents[0]
+        draft = folder / f".cqbench-{secrets.token_hex(8)}.draft"
         if self.is_local:
             self.filesystem.create_dir(folder.path)
-        draft = folder / f".{secrets.token_hex(8)}.draft"
         try:
-            compression = "gzip" if self.path.endswith(".gz") else None
-            with self.filesystem.open_output_stream(draft.path, compression) as stream:
+            with self.filesystem.open_output_stream(draft.path, self.compression) as stream:
+                if self.is_local and target.exists():
+                    shutil.copymode(target.path, draft.path)
                 yield stream
-            self.filesystem.move(draft.path, self.path)
+            self.filesystem.move(draft.path, target.path)
         except BaseException:
             draft.delete()
             raise
@@ -137,82 +172,62 @@ class Location:
         with source.open("rb") as original, self.create() as copy:
             shutil.copyfileobj(original, copy, 1 << 20)
 
-    def delete(self) -> None:
-        if self.is_folder():
-            self.filesystem.delete_dir(self.path)
-        elif self.exists():
-            with suppress(FileNotFoundError):  # someone else was quicker
-                self.filesystem.delete_file(self.path)
+    def delete(self, *, up_to: "Location | None" = None) -> None:
+        """Delete this file, and then each folder above it that is left empty, short of `up_to`."""
+        with suppress(FileNotFoundError):
+            self.filesystem.delete_file(self.path)
+        for folder in self.parents[: self.relative_to(up_to).count("/")] if up_to else ():
+            with suppress(OSError):  # the folder is not empty, or is gone already
+                if self.is_local:
+                    Path(folder.path).rmdir()
+                elif not folder.files():
+                    self.filesystem.delete_dir(folder.path)
+
+    def _type(self) -> fs.FileType:
+        if self.is_local:
+            return self.filesystem.get_file_info(self.path).type
+        return s3.file_type(self.filesystem, self.path)
+
+    @property
+    def _readable_path(self) -> str:
+        self.require_file()
+        if not self.is_local or Path(self.path).is_file():
+            return self.path
+        if not Path(self.path).is_fifo():
+            raise InputError(f"{self} is a device. Name a file or a pipe.")
+        return str(self._copy_of_pipe.path / "content")
+
+    @cached_property
+    def _copy_of_pipe(self) -> Scratch:
+        """A pipe can be read only once, and an input is read for its size, rows and digest."""
+        scratch = Scratch()
+        Location.of(scratch.path / "content").copy_from(Path(self.path))
+        return scratch
+
+    def _walk(
+        self, skip: "Callable[[Location], bool]", entered: tuple[str, ...]
+    ) -> "Iterator[Location]":
+        if (real := self.target.path) in entered:  # a link has led back to a folder above
+            return
+        for name, is_folder in self._entries():
+            if not skip(entry := self / name):
+                yield from entry._walk(skip, (*entered, real)) if is_folder else [entry]
+
+    def _entries(self) -> list[tuple[str, bool]]:
+        """Each name in this folder, and whether it is a folder. A broken link counts as a file."""
+        if self.is_local:
+            found = os.scandir(self.path) if self.is_folder() else ()
+            return [(entry.name, entry.is_dir()) for entry in found]
+        listing = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
+        return [(info.base_name, not info.is_file) for info in listing]
 
 
 def is_uri(text: str) -> bool:
     return "://" in text
 
 
-def _open_uri(uri: str) -> tuple[fs.FileSystem, str]:
-    """Not `FileSystem.from_uri`, which asks AWS about a bucket that may be somewhere else."""
-    scheme, _, path = uri.partition("://")
-    if scheme == "file" and path.startswith("/"):
-        return fs.LocalFileSystem(), str(Path(unquote(path)).resolve())
-    if scheme != "s3":
-        raise InputError(f"Cannot open {scheme}:// here. Give a path, or s3://BUCKET/KEY.")
-    if not re.fullmatch(r"[\w.-]+(/.*)?", path):
-        # The URI is not repeated, since it may hold a key.
-        raise InputError(
-            "An S3 URI is s3://BUCKET/KEY. Credentials go in AWS_ACCESS_KEY_ID and "
-            "AWS_SECRET_ACCESS_KEY, and another server in AWS_ENDPOINT_URL."
-        )
-    # Or else the AWS library asks the cloud metadata address for credentials and a region.
-    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
-    return _s3(endpoint, region), posixpath.normpath(path)
-
-
-@cache
-def _s3(endpoint: str | None, region: str | None) -> fs.FileSystem:
-    return fs.S3FileSystem(
-        endpoint_override=endpoint,
-        region=region,
-        allow_delayed_open=True,
-        connect_timeout=5,
-        request_timeout=30,  # by default, three silent seconds would end a run
-    )
-
-
-def output_file(given: PathLike, *, overwrite: bool, inputs: list[PathLike]) -> Location:
-    """Check, before any work is done, that an output can be written and loses nothing."""
-    output = Location.of(given)
-    if output.is_folder():
-        raise InputError(f"{output} is a folder. Give --output a file name.")
-    if any(output.path == Location.of(source).path for source in inputs):
-        raise InputError(f"{output} is also an input. Write the output somewhere else.")
-    if output.exists() and not overwrite:
-        raise InputError(f"{output} exists. Add --overwrite to replace it, or choose another name.")
-    require_writable(output)
-    return output
-
-
-def require_writable(target: Location) -> None:
-    if not target.is_local:
-        _require_bucket(target)
-        return
-    if target.exists() and not (target.is_folder() or Path(target.path).is_file()):
-        raise InputError(f"{target} is a device or a pipe. Name an ordinary file.")
-    nearest = target if target.is_folder() else next(filter(Location.exists, target.parents))
-    if not nearest.is_folder() or not os.access(nearest.path, os.W_OK):
-        raise InputError(f"Cannot write {target}: {nearest} is not a writable folder.")
-
-
-def _require_bucket(target: Location) -> None:
-    bucket = [target, *target.parents][-1]
-    try:
-        found = bucket.exists()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {target}: {error}\nCheck AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, "
-            "AWS_REGION and AWS_ENDPOINT_URL. An instance's own role needs "
-            "AWS_EC2_METADATA_DISABLED=false."
-        ) from None
-    if not found:
-        raise InputError(f"Cannot write {target}: there is no bucket {bucket.path}. Create it.")
+def _absolute(text: str) -> str:
+    """Links are resolved only ahead of a `..`, whose meaning depends on them."""
+    parts = Path(os.path.expanduser(text)).absolute().parts  # noqa: PTH111 (Path's can raise)
+    end = max((index + 1 for index, part in enumerate(parts) if part == ".."), default=1)
+    return str(Path(os.path.realpath(Path(*parts[:end])), *parts[end:]))

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from cqbench.core.errors import InputError
+
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries these folders inside the package; a checkout has them beside it.
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
@@ -29,6 +31,10 @@ def fetched(name: str) -> Path:
 
 def home() -> Path:
     """The folder of installed tools, fetched benchmarks and cached facts."""
-    if chosen := os.environ.get("CQBENCH_HOME"):
-        return Path(chosen).expanduser().absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cqbench"
+    shared = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    try:
+        return Path(os.environ.get("CQBENCH_HOME") or f"{shared}/cqbench").expanduser().absolute()
+    except RuntimeError:
+        raise InputError(
+            "There is no home folder. Set CQBENCH_HOME to one for the tools."
+        ) from None

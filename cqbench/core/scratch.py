@@ -12,6 +12,7 @@ from pathlib import Path
 from cqbench.core.forks import finalize_here
 
 _PREFIX = "cqbench-scratch-"
+_MARK = ".cqbench-scratch"  # without this file in it, a folder of such a name is not ours
 
 
 class Scratch:
@@ -49,6 +50,7 @@ def _locked_folder() -> tuple[Path, int]:
             lock = os.open(folder, os.O_RDONLY)
             fcntl.flock(lock, fcntl.LOCK_EX)
             if folder.exists():
+                (folder / _MARK).touch()
                 return folder, lock
             os.close(lock)
 
@@ -65,6 +67,6 @@ def _clear_abandoned() -> None:
             lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(folder)
+                shutil.rmtree(folder) if (folder / _MARK).exists() else folder.rmdir()
             finally:
                 os.close(lock)

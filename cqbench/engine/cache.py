@@ -1,58 +1,104 @@
-"""Finished rows in immutable Parquet files, found again by content.
+"""Results in immutable Parquet files, found again by content. The driver reads and writes both.
 
-The same class is the cache that all runs share and the checkpoint of one unfinished run.
+The `Cache` is shared by all runs. `Checkpoints` hold the finished shards of unfinished runs.
 """
 
+import itertools
+import re
 import secrets
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Set
+from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from cqbench.core.digests import digest
 from cqbench.core.locations import Location
+from cqbench.core.ownership import is_writable
+from cqbench.core.paths import home
 
-# The driver writes every shard, so this sets how many workers it can feed.
+# The driver writes every shard, so the speed of writing limits how many workers it can feed.
 _QUICK_TO_WRITE = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
+_FILE_NAME = re.compile(r"(?P<run>[0-9a-f]{24})-\d+\.parquet")
 
 
 class Cache:
     def __init__(self, folder: Location) -> None:
         self.folder = folder
+        self._run = secrets.token_hex(12)
+        self._numbers = itertools.count()
 
     def claim(self, fingerprint: str, wanted: set[str]) -> Iterator[pa.Table]:
         """Yield the rows that are here, and take their keys out of `wanted`."""
         for file in (self.folder / fingerprint).files():
-            if wanted and file.name.endswith(".parquet") and (rows := _read(file, wanted)):
+            if wanted and _FILE_NAME.fullmatch(file.name) and (rows := _read(file, wanted)):
                 wanted.difference_update(rows["key"].to_pylist())
                 yield rows
 
     def keep(self, fingerprint: str, rows: pa.Table) -> None:
+        """A failure is not kept: it may be the machine's, so the next run tries again."""
+        if rows["failure"].null_count < len(rows):
+            rows = rows.filter(pc.is_null(rows["failure"]))
         if len(rows):
-            with (self.folder / fingerprint / f"{secrets.token_hex(12)}.parquet").create() as file:
+            name = f"{self._run}-{next(self._numbers)}.parquet"
+            with (self.folder / fingerprint / name).create() as file:
                 pq.write_table(rows, file, write_page_checksum=True, **_QUICK_TO_WRITE)
 
-    def release(self, keys: set[str]) -> None:
-        """Delete the files that hold no other keys: another unfinished run may want the rest."""
-        files = self.folder.files()
-        spent = [file for file in files if _keys_in(file) <= keys]
-        for place in [self.folder] if len(spent) == len(files) else spent:
-            place.delete()
+
+class Checkpoints(Cache):
+    def __init__(self, folder: Location) -> None:
+        super().__init__(folder)
+        self._covered: dict[str, set[str]] = defaultdict(set)  # keys, by fingerprint
+
+    @staticmethod
+    def in_home(identity: str, scratch: Path) -> "Checkpoints":
+        """For a run without a store. Where the home is read-only, the run cannot be resumed."""
+        folder = Location.of(home() / "unfinished" / digest(identity)[:20])
+        return Checkpoints(folder if is_writable(folder) else Location.of(scratch / "unfinished"))
+
+    def cover(self, keys: Mapping[str, Set[str]]) -> None:
+        """Note which keys this run computes under each fingerprint."""
+        for fingerprint, own in keys.items():
+            self._covered[fingerprint] |= own
+
+    def files(self) -> list[Location]:
+        return [file for file in self.folder.files() if _FILE_NAME.fullmatch(file.name)]
+
+    def release(self) -> None:
+        """Call once the results are saved. Deletes the checkpoints that this run has made needless.
+
+        Those are its own, and those of each earlier run that holds nothing but this run's keys.
+        """
+        by_run = defaultdict(list)
+        for file in self.files():
+            by_run[file.name.partition("-")[0]].append(file)
+        for run, files in by_run.items():
+            if run == self._run or all(map(self._is_covered, files)):
+                for file in files:
+                    file.delete(up_to=self.folder.parents[0])
+
+    def _is_covered(self, file: Location) -> bool:
+        covered = self._covered.get(file.parents[0].name)
+        try:
+            return covered is not None and covered.issuperset(_keys(_open(file)))
+        except (OSError, KeyError, pa.ArrowException):
+            return True  # a damaged checkpoint is of no use to any run
 
 
-def _keys_in(file: Location) -> set[str]:
-    try:
-        with pq.ParquetFile(file.path, filesystem=file.filesystem) as table:
-            return set(table.read(["key"])["key"].to_pylist())
-    except (OSError, KeyError, pa.ArrowException):
-        return set()
+def _open(file: Location) -> pq.ParquetFile:
+    return pq.ParquetFile(file.path, filesystem=file.filesystem, page_checksum_verification=True)
+
+
+def _keys(table: pq.ParquetFile) -> list[str]:
+    return list(table.read(["key"])["key"].to_pylist())
 
 
 def _read(file: Location, wanted: set[str]) -> pa.Table | None:
     try:
-        with pq.ParquetFile(
-            file.path, filesystem=file.filesystem, page_checksum_verification=True
-        ) as table:
-            hits = [key in wanted for key in table.read(["key"])["key"].to_pylist()]
+        with _open(file) as table:
+            hits = [key in wanted for key in _keys(table)]
             return table.read().filter(hits) if any(hits) else None
     except (OSError, KeyError, pa.ArrowException):
-        return None  # a damaged file holds nothing, and its rows are simply found again
+        return None  # the rows of a damaged file are computed again

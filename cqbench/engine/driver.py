@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cqbench.core.locations import Location
 from cqbench.core.paths import home
 from cqbench.core.terminal import tell
-from cqbench.engine.cache import Cache
+from cqbench.engine.cache import Cache, Checkpoints
 from cqbench.engine.jobs import Job, Resources
 from cqbench.engine.pool import run_shards
+from cqbench.engine.results import Results
 from cqbench.engine.shards import Partition, ShardQueue
-from cqbench.engine.shelf import Shelf
+
+_ROWS_PER_CACHE_FILE = 5000
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,22 @@ class Inputs:
 
 
 def compute(
-    job: Job, inputs: Inputs, resources: Resources, checkpoints: Location, scratch: Path
-) -> Shelf:
-    """The caller deletes `checkpoints` once the results are safe; until then a rerun resumes."""
-    shelf = Shelf(scratch / "shelf")
-    cache, checkpoint = Cache(Location.of(home() / "cache")), Cache(checkpoints)
+    job: Job, inputs: Inputs, resources: Resources, checkpoints: Checkpoints, scratch: Path
+) -> Results:
+    """The caller releases `checkpoints` once the results are saved; until then a rerun resumes."""
+    results = Results(scratch / "results")
+    cache = Cache(Location.of(home() / "cache"))
     fingerprints = {partition: job.fingerprint(partition) for partition in inputs.keys}
+    checkpoints.cover({fingerprints[partition]: keys for partition, keys in inputs.keys.items()})
     uncached: dict[str, list[int]] = defaultdict(list)
     partitions, cached, resumed = {}, 0, 0
     for partition, keys in inputs.keys.items():
         wanted = set(keys)
         for rows in cache.claim(fingerprints[partition], wanted) if resources.cache else ():
-            shelf.put(rows)
+            results.put(rows)
             cached += len(rows)
-        for rows in checkpoint.claim(fingerprints[partition], wanted):
-            uncached[partition].append(shelf.put(rows))
+        for rows in checkpoints.claim(fingerprints[partition], wanted):
+            uncached[partition].append(results.put(rows))
             resumed += len(rows)
         if wanted:
             partitions[partition] = Partition(
@@ -49,8 +51,8 @@ def compute(
             )
 
     def keep(partition: str, rows: pa.Table) -> None:
-        checkpoint.keep(fingerprints[partition], rows)
-        uncached[partition].append(shelf.put(rows))
+        checkpoints.keep(fingerprints[partition], rows)
+        uncached[partition].append(results.put(rows))
 
     queue = ShardQueue(job, partitions, resources.shard_size)
     sources = {"to analyze": queue.total, "cached": cached, "resumed": resumed}
@@ -60,11 +62,11 @@ def compute(
         run_shards(job, queue, resources, keep)
     try:
         for partition, numbers in uncached.items() if resources.cache else ():
-            for rows in shelf.merged(numbers):
-                cache.keep(fingerprints[partition], rows.filter(pc.is_null(rows["failure"])))
+            for rows in results.spool.batches(numbers, _ROWS_PER_CACHE_FILE):
+                cache.keep(fingerprints[partition], rows)
     except OSError as error:  # the results are still to be saved, and they need no cache
         tell(f"Could not add to the cache in {cache.folder}: {error}")
-    return shelf
+    return results
 
 
 def _once_each(batches: Iterator[pa.Table], wanted: set[str]) -> Iterator[pa.Table]:

@@ -1,19 +1,14 @@
-"""The result files of OpenAI's, vLLM's and Anthropic's batch runners."""
+"""The result files of OpenAI's, vLLM's and Anthropic's batch runners, for the sample reader."""
 
 import hashlib
 import re
-from dataclasses import dataclass
 from typing import Any
 
-from cqbench.inputs.records import Record
+from cqbench.core.faults import RowError, quoted
+from cqbench.inputs.answers import Answer, failed
+from cqbench.inputs.records import Record, optional_text, well_formed
 
 _REQUEST_ID = re.compile(r"(cq-[0-9a-f]{24})-(\d{1,9})")
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str = ""  # empty if the request failed
-    finish_reason: str | None = None
 
 
 def request_id(task_id: str, sample: int) -> str:
@@ -35,31 +30,44 @@ def is_batch_result(record: Record) -> bool:
     return "custom_id" in record and any(key in record for key in ("response", "result", "error"))
 
 
-def replies_in(record: Record) -> list[Reply]:
+def answers_in(record: Record) -> list[Answer]:
     match record:
-        case {"result": {"type": "succeeded", "message": dict(message)}}:
-            return [_reply(message.get("content"), message.get("stop_reason"))]
-        case {"response": {"body": {"choices": [_, *_] as choices}} as response} if (
-            response.get("status_code", 200) == 200
-        ):
+        case {"result": {"type": "succeeded", "message": {"content": content} as message}}:
+            return [_reply(content, message.get("stop_reason"))]
+        case {"result": {"type": str(kind)} as result} if kind != "succeeded":
+            return [failed(result.get("error") or kind)]
+        case {"response": {"status_code": int(status)} as response} if status != 200:
+            return [failed(record.get("error") or response.get("body") or f"status {status}")]
+        case {"response": {"body": {"choices": [_, *_] as choices}}}:
             return [_choice(choice) for choice in choices]
-    return [Reply(finish_reason="error")]
+        case {"response": {"body": {"error": error}}} | {"error": error} if error:
+            return [failed(error)]
+        case {"response": None | {"body": None}}:
+            return [failed("no response")]
+    raise _unknown(record.get("response") or record.get("result"))
 
 
-def _choice(choice: Any) -> Reply:
+def _choice(choice: Any) -> Answer:
     match choice:
-        case {"message": {"content": content}} | {"text": content}:
+        case {"message": {"role": _} | {"content": _} as message}:
+            return _reply(message.get("content"), choice.get("finish_reason"))
+        case {"text": content}:
             return _reply(content, choice.get("finish_reason"))
-    return Reply(finish_reason="error")
+    raise _unknown(choice)
 
 
-def _reply(content: Any, finish_reason: object) -> Reply:
-    if isinstance(content, list):
-        blocks = (
-            block for block in content if isinstance(block, dict) and block.get("type") == "text"
-        )
+def _reply(content: Any, finish_reason: object) -> Answer:
+    if isinstance(content, list) and all(isinstance(block, dict) for block in content):
+        blocks = (block for block in content if block.get("type") == "text")
         content = "".join(str(block.get("text") or "") for block in blocks)
-    return Reply(
-        content if isinstance(content, str) else "",
-        None if finish_reason is None else str(finish_reason),
+    if not isinstance(content, str | None):
+        raise _unknown(content)
+    return Answer(None, well_formed(content or ""), optional_text(finish_reason))
+
+
+def _unknown(value: object) -> RowError:
+    shape = f"the keys {quoted(list(value))}" if isinstance(value, dict) else quoted(value)
+    return RowError(
+        f"a batch result of an unknown shape, with {shape}",
+        "Write rows of `task_id` and `raw_text` instead.",
     )

@@ -1,7 +1,9 @@
-"""Rows of a JSON Lines, JSON or Parquet file, each with its place."""
+"""Reads and writes the rows of JSON Lines, JSON and Parquet files, for every job."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -9,22 +11,23 @@ import pyarrow as pa
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, Place, quoted
 from cqbench.core.locations import Location
+from cqbench.inputs import limits
 
 Record = dict[str, Any]
 SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz", ".ndjson", ".parquet")
 
 _ONE_OBJECT = "Write each row as one JSON object, on a line of its own, or remove the line."
+_BLOCK_BYTES = 1 << 20
 _PARQUET_BATCH_ROWS = 1000
 
 
 def read_records(
     file: Location, faults: Faults, unneeded: Collection[str] = ()
 ) -> Iterator[tuple[Place, Record]]:
-    """The `unneeded` columns are left unread where the format allows it."""
+    """Each row with its place. The `unneeded` columns are left unread where the format allows."""
     file.require_file()
-    is_parquet = file.name.endswith(".parquet")
     try:
-        for place, value in _parquet(file, unneeded) if is_parquet else _json(file, faults):
+        for place, value in _parquet(file, unneeded) if _is_parquet(file) else _json(file, faults):
             if isinstance(value, dict):
                 yield place, value
             else:
@@ -33,6 +36,19 @@ def read_records(
         raise InputError(
             f"{file} cannot be read: {error}. Is it whole, and rightly named?"
         ) from None
+
+
+def write_records(file: Location, lines: Iterable[bytes]) -> None:
+    """Write rows, each a line of JSON, in the format that the file's name promises."""
+    with file.create() as stream:
+        if _is_parquet(file):
+            import pyarrow.parquet as pq
+
+            pq.write_table(_as_table([json.loads(line) for line in lines]), stream)
+            return
+        remaining = iter(lines)
+        while batch := b"".join(islice(remaining, 1000)):
+            stream.write(batch)
 
 
 def rows_for_tasks(file: Location, task_ids: Collection[str]) -> list[bytes]:
@@ -73,53 +89,97 @@ def well_formed(text: str) -> str:
     )
 
 
+def optional_text(value: object) -> str | None:
+    return None if value is None else well_formed(str(value))
+
+
+def _is_parquet(file: Location) -> bool:
+    return file.name.endswith(".parquet")
+
+
+def _as_table(rows: list[Record]) -> pa.Table:
+    """Objects become JSON columns, since their keys and types differ from row to row."""
+    columns = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        values = [row.get(name) for row in rows]
+        items = (item for value in values for item in (value if type(value) is list else [value]))
+        if any(isinstance(item, dict) for item in items):
+            columns[name] = pa.array(map(json.dumps, values), pa.json_())
+        else:
+            columns[name] = pa.array(values)
+    return pa.table(columns)
+
+
 def _parquet(file: Location, unneeded: Collection[str]) -> Iterator[tuple[Place, object]]:
     import pyarrow.parquet as pq
 
-    with pq.ParquetFile(
-        file.path, filesystem=file.filesystem, pre_buffer=False, buffer_size=1 << 20
-    ) as table:
-        names = [name for name in table.schema_arrow.names if name not in unneeded]
-        batches = table.iter_batches(_PARQUET_BATCH_ROWS, columns=names if unneeded else None)
+    with file.open_seekable() as stream:
+        table = pq.ParquetFile(stream, pre_buffer=False, buffer_size=_BLOCK_BYTES)
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        expanded = sum(group.total_byte_size for group in groups)
+        limits.require_size(file, table.metadata.num_rows, expanded, file.size())
+        fields = [field for field in table.schema_arrow if field.name not in unneeded]
+        as_json = [field.name for field in fields if isinstance(field.type, pa.JsonType)]
+        names = [field.name for field in fields] if unneeded else None
+        # A huge value that repeats is stored once and compresses well, but is read once a row.
+        at_once = 4 if expanded > _BLOCK_BYTES + 50 * file.size() else _PARQUET_BATCH_ROWS
+        batches = table.iter_batches(at_once, columns=names)
         rows = (row for batch in batches for row in batch.to_pylist())
         for number, row in enumerate(rows, 1):
+            row |= {name: json.loads(row[name] or "null") for name in as_json}
             yield Place(file.shown, number, "row"), row
 
 
 def _json(file: Location, faults: Faults) -> Iterator[tuple[Place, object]]:
+    if file.compression or file.size() > 2 * limits.ROWS:
+        _measure(file)
     with file.open() as stream:
         is_first = True
-        for number, raw in enumerate(stream, 1):
+        for number, raw in enumerate(iter(partial(stream.readline, limits.ROW_BYTES + 1), b""), 1):
             place = Place(file.shown, number)
-            line = _decoded(raw, place)
-            if not line or line.isspace():
-                continue
-            if is_first and line.lstrip().startswith("["):
-                yield from _array(line + _decoded(stream.read(), file), place, faults)
+            start = raw[:100].decode("utf-8-sig", "ignore").strip() if is_first else ""
+            if start.startswith("[") or start == "{":
+                yield from _document(raw + stream.read(limits.ARRAY_BYTES), place, faults)
                 return
-            is_first = False
-            try:
-                yield place, json.loads(line.rstrip())
-            except (ValueError, RecursionError) as error:
-                faults.add(place, _not_json(error), _ONE_OBJECT)
+            if len(raw) > limits.ROW_BYTES:
+                raise limits.too_large(place, limits.ROW_BYTES, "Remove the line.")
+            if line := _decoded(raw, place).rstrip():
+                is_first = False
+                try:
+                    yield place, json.loads(line)
+                except (ValueError, RecursionError) as error:
+                    faults.add(place, _not_json(error), _ONE_OBJECT)
 
 
-def _array(text: str, start: Place, faults: Faults) -> Iterator[tuple[Place, object]]:
+def _measure(file: Location) -> None:
+    """Counting is far quicker than parsing, so a file past a limit is refused at once."""
+    lines = expanded = 0
+    compressed = file.size()
+    with file.open() as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            lines, expanded = lines + block.count(b"\n"), expanded + len(block)
+            limits.require_size(file, lines, expanded, compressed)
+
+
+def _document(raw: bytes, start: Place, faults: Faults) -> Iterator[tuple[Place, object]]:
+    """A file that is one JSON array, or one object on several lines."""
+    if len(raw) > limits.ARRAY_BYTES:
+        raise limits.too_large(start.file, limits.ARRAY_BYTES, "Save it as JSON Lines.")
     try:
-        items = json.loads(text)
+        value = json.loads(_decoded(raw, start.file))
     except (ValueError, RecursionError) as error:
         place = Place(start.file, start.number + getattr(error, "lineno", 1) - 1)
         faults.add(
             place, _not_json(error), "Write one JSON array of objects, or one object a line."
         )
         return
-    for number, item in enumerate(items, 1):
+    for number, item in enumerate(value if isinstance(value, list) else [value], 1):
         yield Place(start.file, number, "item"), item
 
 
 def _decoded(raw: bytes, place: object) -> str:
     try:
-        return raw.decode("utf-8-sig")
+        return raw.decode().removeprefix("\ufeff")  # quicker than the codec `utf-8-sig`
     except UnicodeDecodeError:
         raise InputError(f"{place}: this is not UTF-8 text. Save the file as UTF-8.") from None
 

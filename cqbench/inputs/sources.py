@@ -1,17 +1,29 @@
-"""From the PREDICTIONS arguments to files, each with the name of its model."""
+"""From the arguments of a command to the files that the sample reader reads."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from cqbench.core.errors import InputError
-from cqbench.core.faults import quoted
+from cqbench.core.errors import InputError, require_type
+from cqbench.core.faults import Faults
 from cqbench.core.locations import Location, PathLike
-from cqbench.inputs.records import SUFFIXES
+from cqbench.core.ownership import is_store
+from cqbench.core.terminal import tell
+from cqbench.inputs.answers import Columns
+from cqbench.inputs.records import SUFFIXES, read_records, well_formed
 
 Given = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
+
+# How Spark, Hugging Face, DuckDB and Arrow number the files of one table.
+_SHARD = re.compile(
+    r"(?:^|[-_.])(?:(?:part|shard)[-_.]?\d.*|\d+[-_]of[-_]\d+.*|[0-9a-f]{32}-\d+$)"
+    r"|^data_\d+$"
+)
+_ID_FIELDS = {"task_id", "custom_id", "instance_id", "problem_id"}
 
 
 @dataclass(frozen=True)
@@ -23,64 +35,57 @@ class Source:
     @property
     def label(self) -> str:
         """The file, without the folders that only say where it was on one machine."""
-        return "/".join([*(f"{key}={value}" for key, value in self.cell.items()), self.file.name])
+        cell = (f"{key}={value}" for key, value in self.cell.items())
+        return well_formed("/".join([*cell, self.file.name]))
 
-    @property
-    def _fallback_name(self) -> str:
-        """The parts of one cell are one model, whatever the files are called."""
-        return (
-            PurePosixPath(self.file.path).parents[len(self.cell)].name
-            if self.cell
-            else self.file.stem
-        )
+    @cached_property
+    def run(self) -> tuple[str, ...]:
+        """The folders and the stem, less any shard's number. Shards of one run have the same."""
+        return *PurePosixPath(self.file.path).parent.parts, _SHARD.sub("", self.file.stem)
 
-    def tag(self, column: object = None) -> str:
-        """The model that a row belongs to, given its `model` column."""
-        named = (
-            self.given_name or self.cell.get("model") or (None if column is None else str(column))
-        )
-        return named or self._fallback_name
-
-    def model(self, column: object = None) -> str:
-        """The tag, with whatever else tells the cells of one model apart."""
-        others = [f"{key}={value}" for key, value in self.cell.items() if key != "model"]
-        return "/".join([self.tag(column), *others])
+    @cached_property
+    def sha256(self) -> str:
+        return self.file.sha256()
 
 
-class Stems:
-    """Two runs' `predictions.jsonl` are two models far more often than two halves of one."""
+def find_sources(
+    arguments: Given, columns: Columns, others: Collection[Location] = ()
+) -> list[Source]:
+    """Each argument is a file, a folder, or NAME=PATH; a mapping gives the names as its keys.
 
-    def __init__(self) -> None:
-        self._first: dict[str, Source] = {}
-
-    def require_distinct(self, source: Source, column: object) -> None:
-        if source.given_name or source.cell or column is not None:
-            return
-        if (first := self._first.setdefault(source.file.stem, source)) is not source:
-            raise InputError(
-                f"{first.file} and {source.file} would both be {quoted(source.file.stem)}. "
-                "Name each with NAME=PATH; files given one name are one model."
-            )
-
-
-def find_sources(arguments: Given) -> list[Source]:
-    """Each argument is a file, a folder, or NAME=PATH; a mapping gives the names as its keys."""
+    `others` are the command's other files and folders, which may lie in a folder of samples.
+    """
+    require_type(Columns, columns=columns)
     if isinstance(arguments, str | os.PathLike):
         arguments = [arguments]
-    named = arguments.items() if isinstance(arguments, Mapping) else map(_split, arguments)
-    sources = (source for name, path in named for source in _expand(name, Location.of(path)))
+    if not isinstance(arguments, Iterable):
+        raise InputError(f"{arguments!r} is not a path, a list of paths or a mapping to paths.")
+    named = arguments.items() if isinstance(arguments, Mapping) else map(split_name, arguments)
+    sources = []
+    for name, path in named:
+        if not (name is None or (isinstance(name, str) and name)):
+            raise InputError(f"{name!r} cannot name a model. Use a string that is not empty.")
+        place = Location.of(path)
+        if place.is_folder():
+            sources += [_source(file, name, place) for file in _files(place, columns, others)]
+        else:
+            place.require_file()
+            sources.append(Source(place, name, {} if name else _cell(place.path)))
     # A file that is named twice, itself and by its folder, must not double its samples.
     return list({(source.given_name, source.file.path): source for source in sources}.values())
 
 
-def find_sources_of_one(path: PathLike) -> list[Source]:
+def find_sources_of_one(
+    path: PathLike, columns: Columns, others: Collection[Location] = ()
+) -> list[Source]:
     """The files of a file or folder, taken as one model's."""
-    place = Location.of(path)
-    return [Source(source.file, place.stem) for source in _expand(None, place)]
+    name = Location.of(path).stem or "model"
+    return [Source(source.file, name) for source in find_sources({name: path}, columns, others)]
 
 
-def _split(argument: PathLike) -> tuple[str | None, PathLike]:
-    name, equals, path = os.fspath(argument).partition("=")
+def split_name(argument: PathLike) -> tuple[str | None, PathLike]:
+    """NAME and PATH, unless the whole argument is a path that exists."""
+    name, equals, path = (argument if isinstance(argument, str) else "").partition("=")
     if (
         not (name and equals)
         or "://" in name
@@ -90,19 +95,47 @@ def _split(argument: PathLike) -> tuple[str | None, PathLike]:
     return name, path
 
 
-def _expand(name: str | None, place: Location) -> list[Source]:
-    if not place.is_folder():
-        place.require_file()
-        return [Source(place, name, {} if name else _cell(place.path))]
-    files = [
-        file
-        for file in place.files()
-        if file.name.endswith(SUFFIXES)
-        and not any(part.startswith((".", "_")) for part in file.relative_to(place).split("/"))
-    ]
-    if not files:
-        raise InputError(f"{place} holds no predictions: no file ends in {', '.join(SUFFIXES)}.")
-    return [_source(file, name, place) for file in files]
+def _files(folder: Location, columns: Columns, others: Collection[Location]) -> list[Location]:
+    if is_store(folder):
+        raise InputError(f"{folder} is a store. Name the files of rows, or a folder of just those.")
+    excluded = {_identity(other) for other in others}
+
+    def skip(entry: Location) -> bool:
+        if entry.name.startswith((".", "_")) or _identity(entry) in excluded:
+            return True
+        return not entry.name.endswith(SUFFIXES) and (not entry.is_folder() or is_store(entry))
+
+    files = folder.files(skip)
+    side_files = [file for file in files if _is_side_file(file, columns)]
+    if len(side_files) == len(files):
+        if files:
+            return files  # reading them gives the best account of what they lack
+        raise InputError(f"{folder} holds no predictions: no file ends in {', '.join(SUFFIXES)}.")
+    if side_files:
+        more = f" and {len(side_files) - 3:,} more" * (len(side_files) > 3)
+        tell(f"Passed over, as holding no samples: {', '.join(map(str, side_files[:3]))}{more}.")
+    return [file for file in files if file not in side_files]
+
+
+def _identity(place: Location) -> tuple[str, ...]:
+    """Equal for two paths to one entry of a folder, but not for two links to one file."""
+    return *(folder.target.path for folder in place.parents[:1]), place.name
+
+
+def _is_side_file(file: Location, columns: Columns) -> bool:
+    """A run's settings, logs and scores. A file that may hold answers is none, and is read."""
+    if file.size() > 50 << 20 or file.name.endswith(".parquet"):
+        return False
+    rows = [row for _, (_, row) in zip(range(2), read_records(file, Faults()), strict=False)]
+    if not rows or not rows[0].keys().isdisjoint(columns.answer_fields):
+        return False
+    if "static_analysis_status" in rows[0]:  # a results file
+        return True
+    if not rows[0].keys().isdisjoint({columns.task_id, *_ID_FIELDS}):
+        return False
+    is_settings = len(rows) == 1 and ".json" in PurePosixPath(file.name).suffixes
+    is_log = not any(isinstance(v, dict | list) or "\n" in str(v) for v in rows[0].values())
+    return is_settings or is_log
 
 
 def _source(file: Location, name: str | None, folder: Location) -> Source:
@@ -116,7 +149,7 @@ def _source(file: Location, name: str | None, folder: Location) -> Source:
 def _cell(path: str) -> dict[str, str]:
     """The unbroken run of key=value folders just above a file."""
     pairs = []
-    for folder in reversed(PurePosixPath(path).parts[:-1]):
+    for folder in reversed(PurePosixPath(well_formed(path)).parts[:-1]):
         key, equals, value = folder.partition("=")
         if not (key and equals):
             break

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cqbench.core.terminal import printable
+
+Row = dict[str, Any]  # of a view
 
 NOT_ANALYZED = "not analyzed"
 _SHADES = 8  # as in report.css

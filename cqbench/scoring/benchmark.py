@@ -1,6 +1,7 @@
 """Finds a benchmark's files, and the rules that belong to it."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,14 +9,20 @@ from pathlib import Path
 import pyarrow as pa
 from pydantic import BaseModel, ValidationError
 
+from cqbench.analyzers.protocols import LANGUAGES
+from cqbench.core import s3
 from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.paths import MAPPINGS, STARTER, fetched
 from cqbench.inputs.records import SUFFIXES
-from cqbench.scoring.mappings import WORKBOOKS
+from cqbench.scoring.mappings import WORKBOOKS, mapping_file
 from cqbench.scoring.predictions import Target
-from cqbench.scoring.rulebook import OFFICIAL_RULES, Rulebook, read_rulebook
+from cqbench.scoring.rulebook import (
+    OFFICIAL_RULES,
+    Rulebook,
+    read_rulebook,
+)
 from cqbench.scoring.tasks import read_task_table
 
 OFFICIAL = "cqbench-v1"
@@ -46,9 +53,8 @@ class Benchmark:
     def find(given: PathLike) -> "Benchmark":
         """From a folder, an official checkout, or the name `starter` or `cqbench-v1`."""
         folder = Location.of(given)
-        named = {"starter": STARTER, OFFICIAL: fetched_release()}
-        if not folder.exists() and str(given) in named:
-            folder = Location.of(named[str(given)])
+        if given in ("starter", OFFICIAL) and not folder.exists():
+            folder = Location.of(fetched_release() if given == OFFICIAL else STARTER)
             if not folder.exists():
                 raise InputError(f"{OFFICIAL} is not on this machine. Get it with `cqbench fetch`.")
         for candidate in (folder, folder / "benchmark") if folder.is_folder() else ():
@@ -62,6 +68,11 @@ class Benchmark:
     @property
     def folder(self) -> Location:
         return self.tasks_file.parents[0]
+
+    @property
+    def places(self) -> list[Location]:
+        """What is no prediction, though it may lie in a folder of them."""
+        return [self.tasks_file, self.references_file, self.folder]
 
     @cached_property
     def tasks(self) -> pa.Table:
@@ -87,9 +98,16 @@ class Benchmark:
 
     def files_in(self, name: str) -> dict[str, Location]:
         """The `baselines` or the `results`, by model."""
-        return {
-            file.stem: file for file in (self.folder / name).files() if file.name.endswith(SUFFIXES)
-        }
+        files = (self.folder / name).files(lambda entry: entry.name.startswith("."))
+        return {file.stem: file for file in files if file.name.endswith(SUFFIXES)}
+
+    def inputs(self, rules: PathLike | None, mappings: PathLike | None) -> list[Location]:
+        """The files that scoring reads, which no output may replace."""
+        files = [self.tasks_file, self.references_file, self.folder / "manifest.json"]
+        with suppress(InputError):  # --structural-only needs no rules
+            rules_file, tables = self.rulebook_files(rules, mappings)
+            files += [rules_file, *(mapping_file(tables, language) for language in LANGUAGES)]
+        return files
 
     def rulebook(self, rules: PathLike | None = None, mappings: PathLike | None = None) -> Rulebook:
         return read_rulebook(*self.rulebook_files(rules, mappings))
@@ -105,10 +123,10 @@ class Benchmark:
         return Location.of(rules or own_rules), Location.of(mappings or own_mappings)
 
     def _official_files(self, rules: PathLike | None) -> tuple[Location, Location]:
-        around_rules = Location.of(rules).parents if rules else []
-        for root in [*self.tasks_file.parents, Location.of(fetched_release()), *around_rules]:
-            needed = [OFFICIAL_RULES, *(f"mappings/{workbook}" for workbook in WORKBOOKS.values())]
-            if all((root / name).exists() for name in needed):
+        around_rules = _folders_around(Location.of(rules)) if rules else []
+        fetched_root = Location.of(fetched_release())
+        for root in [*_folders_around(self.tasks_file), fetched_root, *around_rules]:
+            if _is_checkout(root):
                 return root / OFFICIAL_RULES, root / "mappings"
         raise InputError(
             f"{self.tasks_file} holds {OFFICIAL} tasks, which are scored with the official rules "
@@ -119,10 +137,13 @@ class Benchmark:
     def _own_files(self) -> tuple[Location, Location]:
         manifest = self.manifest()
         in_folder = [file for file in (self.folder / "rules").files() if file.stem == "semgrep"]
+        if self.tasks_file.is_link() and not (in_folder or manifest.rules or manifest.mappings):
+            # A link with no rules beside it has those of the benchmark that it leads to.
+            return Benchmark(self.tasks_file.target, self.references_file)._own_files()
         rules = self.folder / manifest.rules if manifest.rules else next(iter(in_folder), None)
         mappings = self.folder / manifest.mappings if manifest.mappings else None
-        return rules or Location.of(STARTER / "rules/semgrep.yaml"), mappings or Location.of(
-            MAPPINGS
+        return Location.of(rules or STARTER / "rules/semgrep.yaml"), Location.of(
+            mappings or MAPPINGS
         )
 
     def manifest(self) -> BenchmarkManifest:
@@ -134,3 +155,17 @@ class Benchmark:
             return BenchmarkManifest.model_validate({} if foreign and self.is_official else fields)
         except (ValueError, ValidationError) as error:
             raise InputError(f"{file} is not a benchmark's manifest: {error}") from None
+
+
+def _folders_around(file: Location) -> list[Location]:
+    return [*file.parents, *file.target.parents]
+
+
+def _is_checkout(root: Location) -> bool:
+    needed = [OFFICIAL_RULES, *(f"mappings/{workbook}" for workbook in WORKBOOKS.values())]
+    try:
+        return all((root / name).exists() for name in needed)
+    except OSError as error:
+        if s3.is_denied(error):  # the keys may be limited to a prefix below this folder
+            return False
+        raise

@@ -9,7 +9,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from cqbench.core.digests import code_key
-from cqbench.core.errors import CqbenchError, InputError
+from cqbench.core.errors import CqbenchError, InputError, require_type
 from cqbench.core.faults import quoted
 from cqbench.core.forks import finalize_here, fork_lock
 from cqbench.core.locations import PathLike
@@ -18,7 +18,7 @@ from cqbench.inputs.records import well_formed
 from cqbench.inputs.replies import extract_code
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
-from cqbench.scoring.method import Method, is_path
+from cqbench.scoring.method import Method
 from cqbench.scoring.session import CLOSED, Session
 from cqbench.scoring.tables import SAMPLES
 from cqbench.scoring.worker import Worker
@@ -65,8 +65,6 @@ class Evaluator:
     """
 
     def __init__(self, benchmark: PathLike = "starter", method: Method = Method()) -> None:  # noqa: B008
-        if not is_path(benchmark):
-            raise InputError(f"`benchmark` is {quoted(benchmark)}. Give a folder's path or a name.")
         found = Benchmark.find(benchmark)
         self._tasks, self._targets = found.tasks, found.targets
         self._judge = Judge(found, method)
@@ -95,8 +93,7 @@ class Evaluator:
         """Score (task id, text) pairs, in order. Much quicker than one call each."""
         if self._closed:
             raise CqbenchError(CLOSED)
-        if not isinstance(extract, bool):
-            raise InputError(f"`extract` is {quoted(extract)}. Give True or False.")
+        require_type(bool, extract=extract)
         if isinstance(samples, str | Mapping) or not isinstance(samples, Iterable):
             raise InputError(
                 f"`samples` is {quoted(samples)}. Give a list of (task id, text) pairs."

@@ -1,5 +1,6 @@
-"""Writes a results file."""
+"""Writes a results file, for `evaluate` and for the baselines of a benchmark that is built."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -7,31 +8,33 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from cqbench.core.locations import Location
+from cqbench.inputs.records import write_records
+from cqbench.scoring.model_tables import model_files
 from cqbench.store.database import view_statements
 from cqbench.store.store import connect
 
 _TASKS_AT_ONCE = 15_000
 _LINES = """
-SELECT to_json(line) || chr(10) FROM (
+SELECT encode(to_json(line) || chr(10)) FROM (
     SELECT struct_pack(*COLUMNS(* EXCLUDE (model, position, sample))) AS line, position FROM results
 ) ORDER BY position
 """
 
 
 def export_results(folder: Path, tasks: pa.Table, output: Location) -> None:
-    """One line a task, in task order, from the tables of one model with one sample a task."""
-    verdicts, findings = (
-        ds.dataset(folder / f"{table}.parquet") for table in ("verdicts", "findings")
-    )
-    with connect(Location.of(folder), {}) as database, output.create() as file:
+    """One row a task, in task order, from the tables of one model with one sample a task."""
+    write_records(output, _lines(folder, tasks))
+
+
+def _lines(folder: Path, tasks: pa.Table) -> Iterator[bytes]:
+    files = model_files(folder)
+    verdicts, findings = ds.dataset(files["verdicts"]), ds.dataset(files["findings"])
+    with connect(Location.of(folder), {}) as database:
         database.connection.execute(view_statements("scoring/export"))
         for start in range(0, len(tasks), _TASKS_AT_ONCE):
             own = pc.field("task_id").isin(tasks["task_id"].slice(start, _TASKS_AT_ONCE))
-            in_range = (pc.field("position") >= start) & (
-                pc.field("position") < start + _TASKS_AT_ONCE
-            )
             database.register(
-                verdicts=verdicts.to_table(filter=in_range), findings=findings.to_table(filter=own)
+                verdicts=verdicts.to_table(filter=own), findings=findings.to_table(filter=own)
             )
             for lines in database.connection.sql(_LINES).to_arrow_reader(2000):
-                file.write("".join(lines[0].to_pylist()).encode())
+                yield from lines[0].to_pylist()

@@ -15,14 +15,13 @@ from cqbench.core.faults import Faults, quoted
 from cqbench.core.locations import Location
 from cqbench.core.paths import QUERIES
 from cqbench.inputs.records import Record, read_records
+from cqbench.scoring.manifest import ModelEntry, Scoring
+from cqbench.scoring.model_tables import Addition, ModelWriter
 from cqbench.scoring.predictions import Target
 from cqbench.scoring.security_rules import cwe_entries
 from cqbench.scoring.tables import NO_RULE_SET
 from cqbench.scoring.tasks import Keyed
 from cqbench.store.database import Database
-from cqbench.store.manifest import ModelEntry, Scoring
-from cqbench.store.parts import PartWriter
-from cqbench.store.writer import Addition
 
 Count = Annotated[int, Field(ge=0, lt=2**31)] | None
 Decide = Callable[[str, object], Any]
@@ -62,12 +61,7 @@ def import_results(
     seen: set[str] = set()
     scorings: set[Scoring] = set()
     try:
-        with (
-            PartWriter(folder, "samples"),
-            PartWriter(folder, "verdicts") as verdicts,
-            PartWriter(folder, "findings") as findings,
-            _macros() as decide,
-        ):
+        with ModelWriter(folder) as writer, _macros() as decide:
             for place, row in read_records(file, faults):
                 if not faults.validate(shape, row, place, _REMEDY):
                     continue
@@ -80,9 +74,10 @@ def import_results(
                 scorings.add(scoring := _scoring(row))
                 position = targets[task_id].position if targets else len(seen)
                 own = {"model": model, "task_id": task_id, "sample": 0, "language": row["language"]}
-                verdicts.add(_verdict(row) | own | {"position": position, **scoring.__dict__})
+                placed = {"position": position, **scoring.__dict__}
+                writer.add("verdicts", _verdict(row) | own | placed)
                 for finding in _findings(row, decide):
-                    findings.add(finding | own)
+                    writer.add("findings", finding | own)
     except (
         pa.ArrowInvalid,
         pa.ArrowTypeError,

@@ -2,28 +2,28 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 
 from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
 from cqbench.core.digests import digest
-from cqbench.core.errors import InputError
-from cqbench.core.locations import Location
+from cqbench.core.errors import require_type
+from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import compute
 from cqbench.engine.jobs import Resources
-from cqbench.engine.shelf import Shelf
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.facts import FACTS
+from cqbench.scoring.manifest import ModelEntry, Scoring
 from cqbench.scoring.method import Method
+from cqbench.scoring.model_tables import Addition, ModelWriter
 from cqbench.scoring.rulebook import Rulebook
 from cqbench.scoring.staging import Staged, inputs_of
 from cqbench.scoring.tables import NO_RULE_SET, SAMPLES, VERDICTS
 from cqbench.store.database import Database
-from cqbench.store.manifest import ModelEntry, Scoring
-from cqbench.store.parts import PartWriter
-from cqbench.store.writer import Addition
 
 SAMPLE_COLUMNS = ["model", "task_id", "sample", "submitted", "finish_reason", "key"]
 _SAMPLES_AT_ONCE = 10_000
@@ -39,8 +39,7 @@ class Judge:
         self, benchmark: Benchmark, method: Method, languages: Collection[str] = ()
     ) -> None:
         """`languages` are those to be scored, if not all of the benchmark's."""
-        if not isinstance(method, Method):
-            raise InputError(f"`method` is {method!r}. Give a cqbench.Method.")
+        require_type(Method, method=method)
         protocol = PROTOCOLS[method.protocol]
         tasks = benchmark.tasks
         self._rulebook = rulebook = (
@@ -92,37 +91,55 @@ class Judge:
         )
 
     def score(
-        self, models: Collection[Staged], resources: Resources, checkpoints: Location, scratch: Path
+        self,
+        models: Collection[Staged],
+        resources: Resources,
+        checkpoints: Checkpoints,
+        scratch: Path,
     ) -> dict[str, Addition]:
         """Analyze each distinct piece of code once, then write every model's tables."""
         if not models:
             return {}
-        shelf = compute(self.analysis, inputs_of(models), resources, checkpoints, scratch)
-        return {staged.model: self._write(staged, shelf) for staged in models}
+        results = compute(self.analysis, inputs_of(models), resources, checkpoints, scratch)
+        additions = {}
+        for number, staged in enumerate(models):
+            addition = additions[staged.name] = Addition(self._entry(staged), scratch / str(number))
+            with ModelWriter(addition.folder) as writer:
+                for samples in staged.samples(_SAMPLES_AT_ONCE):
+                    facts = results.get(samples["key"].to_pylist())
+                    writer.write(samples=samples, **self.judge(samples, facts))
+        return additions
 
-    def judge(self, samples: pa.Table, facts: pa.Table) -> tuple[pa.Table, pa.Table]:
-        """The verdicts and the findings of these samples."""
-        self.database.register(samples=samples, facts=facts)
-        return self.database.query(_VERDICTS), self.database.query(_FINDINGS)
+    def judge(self, samples: pa.Table, facts: pa.Table) -> dict[str, pa.Table]:
+        """The tables `verdicts` and `findings` for these samples."""
+        self.database.register(samples=samples.select(SAMPLE_COLUMNS), facts=facts)
+        return {
+            "verdicts": self.database.query(_VERDICTS),
+            "findings": self.database.query(_FINDINGS),
+        }
 
-    def _write(self, staged: Staged, shelf: Shelf) -> Addition:
-        with (
-            PartWriter(staged.folder, "verdicts") as verdicts,
-            PartWriter(staged.folder, "findings") as findings,
-        ):
-            for samples in staged.batches(SAMPLE_COLUMNS, _SAMPLES_AT_ONCE):
-                judged, found = self.judge(samples, shelf.get(samples["key"].to_pylist()))
-                verdicts.write(judged)
-                findings.write(found)
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    def _entry(self, staged: Staged) -> ModelEntry:
         analyzed = not self.analysis.structural_only
-        entry = ModelEntry(
+        return ModelEntry(
             origin="scored",
             scoring=self.scoring,
             languages=staged.languages,
-            content_digest=staged.content_digest,
-            inputs=staged.inputs,
+            content_digest=staged.digest(),
+            language_digests={each: staged.digest([each]) for each in staged.languages},
+            fingerprints={each: self.fingerprints[each] for each in staged.languages},
+            baseline=staged.baseline,
+            inputs=staged.model.inputs,
             rules_digest=self._rulebook.rules_digest if analyzed else None,
             mappings_digest=self._rulebook.mappings_digest if analyzed else None,
             tools=self._tools,
         )
-        return Addition(entry, staged.folder)
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        return {language: self.analysis.fingerprint(language) for language in LANGUAGES}

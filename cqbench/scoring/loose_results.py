@@ -6,19 +6,17 @@ from contextlib import contextmanager
 from cqbench.core.locations import Location
 from cqbench.core.scratch import Scratch
 from cqbench.scoring.importing import import_results
+from cqbench.scoring.model_tables import Addition
+from cqbench.scoring.storing import model_table
 from cqbench.scoring.tables import PER_MODEL
 from cqbench.store.database import Database
 from cqbench.store.store import connect
-from cqbench.store.writer import Addition, model_table
 
 
 def views_over(additions: Mapping[str, Addition]) -> Database:
     """The first model's scoring is the ranked one."""
     entries = {model: addition.entry for model, addition in additions.items()}
-    files = {
-        table: [str(a.folder / f"{table}.parquet") for a in additions.values()]
-        for table in PER_MODEL
-    }
+    files = {table: [str(each.files[table]) for each in additions.values()] for table in PER_MODEL}
     models = model_table(entries, next(iter(entries.values())).scoring)
     return connect(Location.of("/"), files, models=models)
 

@@ -1,47 +1,54 @@
-"""Checks all predictions and lays them out on the scratch disk, before any analysis starts."""
+"""Checks all predictions and stages them by model and language, before any analysis starts."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from cqbench.core.digests import code_key
-from cqbench.core.faults import Faults
 from cqbench.engine.driver import Inputs
+from cqbench.inputs.answers import Columns
+from cqbench.inputs.models import Group, Model
 from cqbench.inputs.sources import Source
+from cqbench.inputs.staging import Stage, with_texts
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.predictions import Columns, PredictionReader, Sample
-from cqbench.store.parts import PartWriter
-
-_MAX_MODELS = 500  # each holds a file open while staging
-_READ_ROWS = 2000
+from cqbench.scoring.predictions import Predictions, Sample
+from cqbench.scoring.tables import SAMPLES
 
 
 @dataclass
 class Staged:
     """One model's samples, with an empty one for each task that it left out."""
 
-    model: str
-    folder: Path
+    model: Model
     languages: list[str]
-    inputs: dict[str, str] = field(default_factory=dict)
-    digest_sum: int = 0
+    stage: Stage
+    digest_sums: Counter[str]  # by language, also of those that are not to be scored
+    baseline: str | None = None  # which of the benchmark's baselines it is, if any
 
     @property
-    def content_digest(self) -> str:
-        """Of all its samples in any language, whatever their order or file format."""
-        return f"{self.digest_sum % (1 << 256):064x}"
+    def name(self) -> str:
+        return self.model.name
 
-    def batches(self, columns: list[str], rows: int = _READ_ROWS) -> Iterator[pa.Table]:
-        with pq.ParquetFile(self.folder / "samples.parquet", pre_buffer=False) as file:
-            for batch in file.iter_batches(rows, columns=columns):
-                yield pa.Table.from_batches([batch])
+    def digest(self, languages: Collection[str] | None = None) -> str:
+        """Of its samples in these languages, or in all, whatever their order or file format."""
+        total = sum(self.digest_sums[language] for language in languages or self.digest_sums)
+        return f"{total % (1 << 256):064x}"
+
+    def batches(
+        self, languages: Collection[str], columns: list[str] | None = None, rows: int = 2000
+    ) -> Iterator[pa.Table]:
+        keys = [(group, language) for language in languages for group in self.model.groups]
+        return self.stage.batches(keys, columns, rows)
+
+    def samples(self, rows: int) -> Iterator[pa.Table]:
+        """Batches of the table `samples`."""
+        return (
+            with_texts(own, model=self.name) for own in self.batches(self.languages, None, rows)
+        )
 
 
 def stage(
@@ -52,74 +59,45 @@ def stage(
     scratch: Path,
     *,
     one_each: bool = False,
-) -> dict[str, Staged]:
-    faults = Faults()
+) -> list[Staged]:
     targets = benchmark.targets
-    reader = PredictionReader(targets, columns, faults, one_each=one_each)
-    staged: dict[str, Staged] = {}
-    writers: dict[str, PartWriter] = {}
-    answered: dict[str, bytearray] = defaultdict(lambda: bytearray(len(targets)))
+    rows = Stage(scratch, SAMPLES.remove(SAMPLES.get_field_index("model")))
+    sums: dict[Group, Counter[str]] = defaultdict(Counter)
+    present: dict[Group, set[str]] = defaultdict(set)
 
-    def write(sample: Sample) -> None:
-        position, language, _ = targets[sample.task_id]
-        if language in languages:
-            answered[sample.model][position] = True
-            key = code_key(language, sample.code)
-            writers[sample.model].add({**sample._asdict(), "language": language, "key": key})
+    def add(group: Group, sample: Sample) -> None:
+        if (language := targets[sample.task_id].language) in languages:
+            row = {**sample._asdict(), "language": language, "key": code_key(language, sample.code)}
+            rows.add((group, language), row, len(sample.code) + len(sample.raw_text or ""))
 
-    with ExitStack() as open_files:
-
-        def model_named(name: str, source: Source) -> Staged:
-            if name not in staged:
-                if len(staged) == _MAX_MODELS:
-                    faults.add(
-                        source.file,
-                        f"more than {_MAX_MODELS} models",
-                        "Name the model with NAME=PATH, or sweep fewer at a time.",
-                    )
-                    faults.check()
-                staged[name] = Staged(name, scratch / str(len(staged)), sorted(languages))
-                writers[name] = open_files.enter_context(PartWriter(staged[name].folder, "samples"))
-            return staged[name]
-
-        for source in sources:
-            own = set()
-            for sample in reader.read(source):
-                model_named(sample.model, source).digest_sum += _digest(sample)
-                own.add(sample.model)
-                write(sample)
-            if not own and not one_each:
-                faults.add(
-                    source.file, "no usable rows", "Leave the file out, or check what wrote it."
-                )
-            sha256 = source.file.sha256()
-            for name in own or {source.model()}:
-                model_named(name, source).inputs[source.label] = sha256
-                writers[name].flush()
-        faults.check()
-        for name in staged:
-            for task_id, target in targets.items():
-                if not answered[name][target.position]:
-                    write(Sample(name, task_id, 0, submitted=False, code=""))
-            writers[name].flush()
+    predictions = Predictions(sources, targets, columns, one_each=one_each)
+    for group, sample in predictions:
+        sums[group][targets[sample.task_id].language] += _digest(sample)
+        present[group].add(sample.task_id)
+        add(group, sample)
+    staged = []
+    for model in predictions.reader.models:
+        answered = set().union(*(present.pop(group, ()) for group in model.groups))
+        for task_id in (task_id for task_id in targets if task_id not in answered):
+            add(model.groups[0], Sample(task_id, 0, submitted=False, code=""))
+        total = sum((sums[group] for group in model.groups), Counter[str]())
+        staged.append(Staged(model, sorted(languages), rows, total))
     return staged
 
 
 def inputs_of(models: Collection[Staged]) -> Inputs:
     keys: dict[str, set[str]] = defaultdict(set)
     for staged in models:
-        for batch in staged.batches(["language", "key"]):
-            for language, key in zip(*batch.to_pydict().values(), strict=True):
-                keys[language].add(key)
+        for language in staged.languages:
+            for batch in staged.batches([language], ["key"]):
+                keys[language].update(batch["key"].to_pylist())
 
     def read(language: str) -> Iterator[pa.Table]:
         for staged in models:
-            for batch in staged.batches(["language", "key", "code"]):
-                yield batch.filter(pc.equal(batch["language"], language)).drop_columns("language")
+            yield from staged.batches([language], ["key", "code"])
 
     return Inputs(keys, read)
 
 
 def _digest(sample: Sample) -> int:
-    text = "\0".join(map(str, sample[1:]))
-    return int.from_bytes(hashlib.sha256(text.encode()).digest())
+    return int.from_bytes(hashlib.sha256("\0".join(map(str, sample)).encode()).digest())

@@ -1,4 +1,4 @@
-"""A DuckDB connection with Arrow tables and the views of one folder of `queries/`."""
+"""A DuckDB connection with Arrow tables and views from `queries/`, for every job's SQL."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,14 +9,15 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 
+from cqbench.core.errors import InputError
 from cqbench.core.paths import QUERIES
+from cqbench.core.scratch import Scratch
 
 _READS = re.compile(r"\b(?:FROM|JOIN)\s+(\w+)")
 # Scoring needs no network, so DuckDB must not go looking for extensions.
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
-    "temp_directory": "",
 }
 
 
@@ -37,9 +38,21 @@ def view_statements(folder: str) -> str:
     )
 
 
+def require_readable_files(error: Exception) -> None:
+    """Raise an InputError if a query failed because a stored file is damaged or missing."""
+    if cause := re.search(r"reading the stream registered as '\w+' failed: (.*)", str(error)):
+        raise InputError(
+            f"A stored file cannot be read: {cause[1]}\nRestore it from a copy, or score into a "
+            "new --store, which the cache makes quick."
+        ) from None
+
+
 class Database:
     def __init__(self, tables: Mapping[str, Any], *folders: str) -> None:
-        self.connection = duckdb.connect(config=_SETTINGS)
+        self._spill = Scratch()  # where DuckDB puts what does not fit in memory
+        self.connection = duckdb.connect(
+            config={**_SETTINGS, "temp_directory": str(self._spill.path)}
+        )
         self.connection.execute("SET enable_progress_bar = false")
         self.register(**tables)
         for folder in folders:
@@ -57,7 +70,11 @@ class Database:
         self.register(**tables)
 
     def query(self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> pa.Table:
-        return self.connection.sql(sql, params=parameters).to_arrow_table()
+        try:
+            return self.connection.sql(sql, params=parameters).to_arrow_table()
+        except duckdb.Error as error:
+            require_readable_files(error)
+            raise
 
     def rows(
         self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()
@@ -66,6 +83,7 @@ class Database:
 
     def close(self) -> None:
         self.connection.close()
+        self._spill.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,103 +1,85 @@
-"""A store's `manifest.json`: what it holds, and how each model was scored."""
+"""A store's `manifest.json`, which says what the store holds. Transactions write it last.
+
+The store itself reads only the list of tables. Each job keeps a section of its own beside it.
+"""
 
 import json
-from typing import Literal
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from cqbench import __version__
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location
+from cqbench.store.migrations import migrated
 
-FORMAT_VERSION = 2  # a manifest of version 1 is one of these without `suites`
-MANIFEST = "manifest.json"
+FORMAT_VERSION = 3
+MANIFEST, VIEWS = "manifest.json", "views.sql"
+VIEWS_OPENING = f"-- Open this store with: cd STORE && duckdb -init {VIEWS}"
+PRIVATE = ".cqbench"  # the folder of the lock, and of the manifest's spare copy
+SPARE_MANIFEST = f"{PRIVATE}/{MANIFEST}"
 
-SuiteJob = Literal["faithfulness", "correctness", "agreement"]
-
-
-class Scoring(BaseModel, frozen=True):
-    """Rates can be ranked together only if this is equal."""
-
-    protocol: str
-    rule_set: str | None  # a digest of rules, mappings and tool versions; null if not known
+Section = TypeVar("Section", bound=BaseModel)
 
 
-class ModelEntry(BaseModel):
-    origin: Literal["scored", "imported"]
-    scoring: Scoring
-    languages: list[str]
-    content_digest: str  # of the samples, however they were saved
-    inputs: dict[str, str]  # each file's name and SHA-256
-    rules_digest: str | None = None
-    mappings_digest: str | None = None
-    tools: dict[str, str] = {}
-    cqbench_version: str = __version__
-    folder: str = ""
-
-
-class BenchmarkEntry(BaseModel):
-    versions: list[str]
-    tasks: int
-    digest: str  # of the tasks and their references
-
-
-class SuiteRun(BaseModel):
-    job: SuiteJob
-    model: str
-    suite_model: str | None = None  # whose suites the model's solutions met
-    origin: Literal["scored", "imported"] = "scored"
-    content_digest: str
-    inputs: dict[str, str]
-    settings: dict[str, int | float | None] = {}
-    tools: dict[str, str] = {}
-    cqbench_version: str = __version__
-    folder: str = ""
-
-    @property
-    def identity(self) -> tuple[str, str, str]:
-        return self.job, self.model, self.suite_model or ""
-
-    @property
-    def options(self) -> str:
-        """The settings, as the command line spells them."""
-        given = {name: value for name, value in self.settings.items() if value is not None}
-        return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in given.items())
-
-
-class Suites(BaseModel):
-    problems: int
-    digest: str
-    folder: str  # of the table of problems
-    runs: list[SuiteRun]
-
-
-class Manifest(BaseModel):
-    """A store holds sweeps of one benchmark, suites for one set of problems, or both."""
-
+class Manifest(BaseModel, extra="allow"):
     format_version: int = FORMAT_VERSION
-    benchmark: BenchmarkEntry | None = None
-    ranked_scoring: Scoring | None = None
-    models: dict[str, ModelEntry] = {}
-    folder: str = ""  # of the tables that span all models
-    suites: Suites | None = None
+    tables: dict[str, list[str]]  # by folder; each is the file TABLE.parquet there
+    retired: dict[str, float] = {}  # the folders that a commit replaced, and when
+
+    def section(self, kind: type[Section]) -> Section:
+        try:
+            return kind.model_validate(self.model_extra)
+        except ValidationError as error:
+            raise InputError(f"The store's {MANIFEST} is damaged: {error}") from None
+
+    def files(self) -> dict[str, list[str]]:
+        """Each table's files, relative to the store."""
+        files: dict[str, list[str]] = {}
+        for folder, tables in self.tables.items():
+            for table in tables:
+                files.setdefault(table, []).append(table_file(folder, table))
+        return files
+
+
+def table_file(folder: str, table: str) -> str:
+    return f"{folder}/{table}.parquet"
 
 
 def read_manifest(store: Location) -> Manifest | None:
+    """In today's format, whichever it was written in. None if there has been no commit."""
     file = store / MANIFEST
     if not file.exists():
+        if (store / SPARE_MANIFEST).exists() or _has_our_views(store):
+            raise InputError(f"{store} has lost its {MANIFEST}. {_recovery(store)}")
         return None
     try:
-        content = json.loads(file.read_bytes())
-        if isinstance(content, dict) and content.get("format_version", 0) > FORMAT_VERSION:
+        content: Any = json.loads(file.read_bytes())
+        if content["format_version"] > FORMAT_VERSION:
             raise InputError(
                 f"{store} has format version {content['format_version']}, and this cqbench reads "
                 f"up to {FORMAT_VERSION}. Upgrade cqbench."
             )
-        manifest = Manifest.model_validate(content)
-        if not (manifest.benchmark or manifest.suites):
-            raise ValueError
-        return manifest
-    except (ValueError, TypeError, ValidationError):
+        return Manifest.model_validate(migrated(content))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        if _has_our_views(store):
+            raise InputError(f"{file} is damaged. {_recovery(store)}") from None
         raise InputError(
             f"{file} is not a store's manifest. Give --store another folder."
         ) from None
+
+
+def _has_our_views(store: Location) -> bool:
+    file = store / VIEWS
+    return file.exists() and file.read_bytes().startswith(VIEWS_OPENING.encode())
+
+
+def _recovery(store: Location) -> str:
+    if (store / SPARE_MANIFEST).exists():
+        return (
+            f"Its tables are untouched. To recover it, copy {store / SPARE_MANIFEST} to "
+            f"{store / MANIFEST}."
+        )
+    return (
+        f"Its tables are untouched, and `duckdb -init {VIEWS}` in that folder still reads them. "
+        f"To recover it, restore {MANIFEST} from a backup, or score into a new --store."
+    )

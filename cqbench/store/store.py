@@ -1,62 +1,105 @@
-"""Opens a store for reading."""
+"""Opens a store for reading: the `Store` of the Python API, which `sql` and `report` use too."""
 
+import fcntl
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Self
 
 import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from cqbench.core.errors import InputError
+from cqbench.core.errors import CqbenchError, InputError
 from cqbench.core.locations import Location, PathLike
-from cqbench.scoring.tables import PER_MODEL, PER_STORE
+from cqbench.core.ownership import folder_lock
 from cqbench.store import catalog
-from cqbench.store.database import Database
-from cqbench.store.manifest import Manifest, read_manifest
-from cqbench.suites.tables import PER_JOB
+from cqbench.store.database import Database, require_readable_files
+from cqbench.store.manifest import read_manifest
+
+DATA = "data"
+
+Parameters = Sequence[object] | Mapping[str, object]
 
 _BATCH_ROWS = 2048
+_WRITES_FILES = re.compile(rb"(?i)(copy|export|attach)\b")
+# Locks every setting that makes DuckDB write to a path.
+_LOCK_SETTINGS = """
+SELECT list(name) FROM duckdb_settings()
+WHERE NOT regexp_matches(name, 'allow|lock_conf|log|secret|_director(y|ies)$|profil\\w+_output')
+"""
 
 
 class Store:
-    """A store as it was when opened: a later sweep does not change what it shows."""
+    """A store as it was when opened: later sweeps change nothing that it shows.
 
-    def __init__(self, location: Location, manifest: Manifest) -> None:
+    Threads may share one. Each query that runs while another is under way has its own connection.
+    """
+
+    def __init__(self, location: Location) -> None:
         self.location = location
+        self._resources = ExitStack()
+        with suppress(OSError):  # a file system may have no locks, and a folder may be no store
+            if location.is_local:  # the lock keeps writers from deleting replaced tables
+                self._resources.enter_context(folder_lock(location / DATA, fcntl.LOCK_SH))
+        if not (manifest := read_manifest(location)):
+            raise InputError(
+                f"{location} is not a store: it has no manifest.json. `cqbench sweep` makes one."
+            )
         self.manifest = manifest
-        self.database = connect(location, table_files(manifest))
+        self._idle: list[Database] = []
+        self._closed = False
 
     @property
     def models(self) -> list[str]:
-        return sorted(self.manifest.models)
+        return sorted(self.sql("SELECT model FROM models")["model"].to_pylist())
 
-    def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> pa.Table:
+    def sql(self, query: str, parameters: Parameters = ()) -> pa.Table:
         """Run DuckDB SQL over the store's views. `?` or `$name` stand for the parameters."""
         with self.stream(query, parameters) as batches:
             return batches.read_all()
 
     @contextmanager
-    def stream(
-        self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()
-    ) -> Iterator[pa.RecordBatchReader]:
+    def stream(self, query: str, parameters: Parameters = ()) -> Iterator[pa.RecordBatchReader]:
         """As `sql`, in batches, for a result too large to hold."""
-        try:
-            result = self.database.connection.sql(query, params=parameters)
-            if result is None:
-                raise InputError("That gives no rows. End it with a query, such as a SELECT.")
-            batches = result.to_arrow_reader(_BATCH_ROWS)
-        except duckdb.Error as error:
-            raise InputError(str(error)) from None
-        with batches:
-            yield pa.RecordBatchReader.from_batches(batches.schema, _checked(batches))
+        _require_read_only(query)
+        with self.connection() as database:
+            with _as_bad_input():
+                result = database.connection.sql(query, params=parameters)
+                if result is None:
+                    raise InputError("That gives no rows. End it with a query, such as a SELECT.")
+                batches = result.to_arrow_reader(_BATCH_ROWS)
+            with batches:
+                yield pa.RecordBatchReader.from_batches(batches.schema, _checked(batches))
 
     def table(self, name: str) -> pa.Table:
         """A whole view or table, such as `leaderboard`, `rates`, `gates` or `findings`."""
         return self.sql("FROM query_table(?)", [name])
 
+    @contextmanager
+    def connection(self) -> Iterator[Database]:
+        """Borrow the connection that was used last, so that its variables and macros are there."""
+        if self._closed:
+            raise CqbenchError("This store is closed. Open it again with `open_store`.")
+        try:
+            database = self._idle.pop()
+        except IndexError:
+            database = self._resources.enter_context(self.connect())
+            [(allowed,)] = database.connection.execute(_LOCK_SETTINGS).fetchall()
+            database.connection.execute("SET allowed_configs = ?", [allowed])
+            database.connection.execute("SET lock_configuration = true")
+        try:
+            yield database
+        finally:
+            self._idle.append(database)
+
+    def connect(self) -> Database:
+        """A new connection for the caller to change and to close."""
+        return connect(self.location, self.manifest.files())
+
     def close(self) -> None:
-        self.database.close()
+        self._closed = True
+        self._resources.close()
 
     def __enter__(self) -> Self:
         return self
@@ -65,56 +108,45 @@ class Store:
         self.close()
 
 
-def _checked(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
-    """A query can fail on a late row, and Arrow reports that as an error of its own."""
-    try:
-        yield from batches
-    except (OSError, pa.ArrowException, duckdb.Error) as error:
-        raise InputError(str(error)) from None
-
-
 def open_store(store: PathLike) -> Store:
     """Open the folder or `s3://` URI of a store."""
-    location = Location.of(store)
-    manifest = read_manifest(location)
-    if manifest is None:
-        raise InputError(
-            f"{location} is not a store: it has no manifest.json. `cqbench sweep` makes one."
-        )
-    return Store(location, manifest)
-
-
-def table_files(manifest: Manifest) -> dict[str, list[str]]:
-    """Each table's files, relative to the store."""
-    files: dict[str, list[str]] = {table: [] for table in catalog.schemas()}
-    for folder, tables in listed_folders(manifest).items():
-        for table in tables:
-            files[table].append(f"{folder}/{table}.parquet")
-    return files
-
-
-def listed_folders(manifest: Manifest) -> dict[str, list[str]]:
-    """The tables in each folder that the manifest names."""
-    folders = {entry.folder: [*PER_MODEL] for _, entry in sorted(manifest.models.items())}
-    if manifest.benchmark:
-        folders[manifest.folder] = [*PER_STORE]
-    if suites := manifest.suites:
-        folders[suites.folder] = ["problems"]
-        folders |= {run.folder: [*PER_JOB[run.job], "suite_intervals"] for run in suites.runs}
-    return folders
+    return Store(Location.of(store))
 
 
 def connect(root: Location, files: Mapping[str, Sequence[str]], **tables: pa.Table) -> Database:
     """The store's views over these files and tables; any other table is empty."""
-    datasets = {
-        table: ds.dataset(
-            [(root / name).path for name in names],
-            catalog.schema(table),
-            "parquet",
-            root.filesystem,
+    sources = {table: schema.empty_table() for table, schema in catalog.schemas().items()}
+    for table in files.keys() - tables.keys():
+        paths = [(root / name).path for name in files[table]]
+        sources[table] = ds.FileSystemDataset.from_paths(
+            paths, catalog.schema(table), ds.ParquetFileFormat(), root.filesystem
         )
-        for table, names in files.items()
-        if names
-    }
-    empty = {table: schema.empty_table() for table, schema in catalog.schemas().items()}
-    return Database(empty | datasets | tables, catalog.VIEWS)
+    return Database(sources | tables, catalog.VIEWS)
+
+
+def _require_read_only(query: str) -> None:
+    """DuckDB's statement types will not do: a COPY inside WITH passes for a SELECT."""
+    if not isinstance(query, str):
+        raise InputError(f"The query is not a string but {query!r}.")
+    text = query.encode(errors="replace")
+    for offset, kind in duckdb.tokenize(text.decode()):
+        if kind == duckdb.token_type.keyword and (word := _WRITES_FILES.match(text, offset)):
+            raise InputError(
+                f"A query cannot write files, so {word[0].decode().upper()} is refused; as a name, "
+                "put it in double quotes. To save a result: cqbench sql --format parquet > FILE"
+            )
+
+
+@contextmanager
+def _as_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowException, duckdb.Error) as error:
+        require_readable_files(error)
+        raise InputError(str(error)) from None
+
+
+def _checked(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """A query can fail on a late row, and Arrow reports that as an error of its own."""
+    with _as_bad_input():
+        yield from batches

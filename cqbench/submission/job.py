@@ -18,7 +18,7 @@ from cqbench.core.terminal import tell
 from cqbench.toolchain.shipping import provide_libraries
 
 # Names in the parcel, and in the reply.
-ARGUMENTS, STORE, OUTPUT = "arguments.json", "store", "output.txt"
+ARGUMENTS, STORE, OUTPUT, REMOVED = "arguments.json", "store", "output.txt", "removed.txt"
 PIECE = "cqbench-parcel-"
 # Ray's dashboard cuts off any download after five minutes, and cannot resume one.
 REPLY_PIECE_BYTES = 16 << 20
@@ -40,9 +40,11 @@ def run(job_id: str) -> int:
             command = [sys.executable, "-P", "-m", "cqbench", *arguments]
             status = subprocess.run(command, cwd=folder, stdout=output, check=False).returncode
         changed = [file for file, _ in _store_files(folder) - before]
+        removed = (file.relative_to(folder / STORE) for file, _ in before if not file.exists())
+        (folder / REMOVED).write_text("".join(f"{name}\n" for name in removed), "utf-8")
         # The log folder is the one place from which Ray's API serves files.
         logs = Path("/proc/self/fd/1").resolve().parent
-        write_reply(job_id, folder, [folder / OUTPUT, *changed], logs)
+        write_reply(job_id, folder, [folder / OUTPUT, folder / REMOVED, *changed], logs)
     return status if status >= 0 else 1
 
 

@@ -7,7 +7,8 @@ from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, is_uri
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.mappings import TABLES, WORKBOOKS
-from cqbench.store import writer
+from cqbench.scoring.storing import section_for
+from cqbench.store.transaction import check_store
 from cqbench.submission.parcel import Parcel
 from cqbench.suites.problems import SEABORN_FOLDER, Problems
 
@@ -17,7 +18,9 @@ def pack_sweep(predictions: Sequence[str], options: Mapping[str, Any]) -> Parcel
     benchmark = None if is_uri(options["--benchmark"]) else _add_benchmark(parcel)
     _add_rulebook(parcel)
     if parcel.store:
-        writer.check_store(parcel.store, benchmark)
+        manifest = check_store(parcel.store)
+        if benchmark:
+            section_for(parcel.store, manifest, benchmark)
     return parcel
 
 
@@ -33,7 +36,7 @@ def pack_suites(job: str, inputs: Sequence[str], options: Mapping[str, Any]) -> 
         beside = f"{name.rpartition('/')[0]}/{SEABORN_FOLDER}"
         parcel.files |= {f"{beside}/{csv}": file for csv, file in problems.data_files.items()}
     if parcel.store:
-        writer.check_store(parcel.store, None)
+        check_store(parcel.store)
     return parcel
 
 

@@ -9,7 +9,9 @@ from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from cqbench.core.locations import Location, is_uri
-from cqbench.inputs.sources import find_sources
+from cqbench.inputs.answers import Columns
+from cqbench.inputs.sources import find_sources, split_name
+from cqbench.store.transaction import Transaction
 from cqbench.submission.job import ARGUMENTS, PIECE, STORE
 
 UPLOADED = "uploaded"
@@ -26,16 +28,16 @@ class Parcel:
         self.files: dict[str, Location] = {}
         self.options = dict(options)
         self._command = command
-        self._inputs = list(map(self.add_model, inputs))
         self.store = None if is_uri(options["--store"]) else Location.of(options["--store"])
         if self.store:
             self.options["--store"] = STORE
+        self._inputs = list(map(self.add_model, inputs))
 
-    def write(self, target: BinaryIO) -> None:
-        """As a zip file, the same for the same content. Call while `writing` to the store."""
+    def write(self, target: BinaryIO, change: Transaction | None) -> None:
+        """As a zip file, the same for the same content, with the files of a local store."""
         files = dict(self.files)
-        if store := self.store:
-            files |= {f"{STORE}/{file.relative_to(store)}": file for file in store.files()}
+        if change:
+            files |= {f"{STORE}/{name}": change.store / name for name in change.own_files()}
         with ZipFile(target, "w") as archive:
             archive.writestr(ZipInfo(ARGUMENTS), json.dumps(self._arguments()))
             for name, file in files.items():
@@ -58,19 +60,18 @@ class Parcel:
     def add_model(self, argument: str) -> str:
         if is_uri(argument):
             return argument
-        sources = find_sources([argument])
-        name, equals, path = (
-            argument.partition("=") if sources[0].given_name else ("", "", argument)
-        )
-        return name + equals + self.add(Location.of(path), [source.file for source in sources])
+        flags = (self.options[f"--{each}-column"] for each in ("id", "code", "reply"))
+        benchmark = self.options.get("--benchmark")
+        others = [Location.of(benchmark)] if benchmark and not is_uri(benchmark) else []
+        sources = find_sources([argument], Columns(*flags), [*others, *filter(None, [self.store])])
+        name, path = split_name(argument)
+        uploaded = self.add(Location.of(path), [source.file for source in sources])
+        return f"{name}={uploaded}" if name else uploaded
 
     def add(self, place: Location, files: Iterable[Location]) -> str:
         """Pack a file, or these files of a folder. Returns its name on the cluster."""
         if not place.is_folder():
-            place.require_file()
-            name = UPLOADED + (place.parents[0] / place.name).path  # a link keeps its own name
-            self.files[name] = place
-            return name
+            files = [place]
         for file in files:
             file.require_file()
             self.files[UPLOADED + file.path] = file

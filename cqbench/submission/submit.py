@@ -17,7 +17,7 @@ from cqbench.core.digests import digest
 from cqbench.core.errors import InputError, ToolError
 from cqbench.core.locations import Location
 from cqbench.core.terminal import printable, tell
-from cqbench.store import writer
+from cqbench.store.transaction import Transaction, transaction
 from cqbench.submission import job
 from cqbench.submission.jobs_api import JobInfo, JobsApi, NotFoundError, TransientError
 from cqbench.submission.parcel import UPLOADED, Parcel, pieces, zipped
@@ -33,8 +33,8 @@ def submit(address: str, parcel: Parcel, variables: Iterable[str]) -> int:
     """The job's exit status. `variables` name the part of this environment that it gets."""
     api, environment = JobsApi(address), _environment(variables)
     api.jobs()  # so that a wrong address or token is refused before a store is made
-    with writer.writing(parcel.store) if parcel.store else nullcontext():
-        running = _Job(api, parcel.store)
+    with transaction(parcel.store) if parcel.store else nullcontext() as change:
+        running = _Job(api, change)
         try:
             running.start(parcel, environment)
             info = running.follow()
@@ -64,9 +64,9 @@ def _environment(variables: Iterable[str]) -> dict[str, str]:
 
 
 class _Job:
-    def __init__(self, api: JobsApi, store: Location | None) -> None:
+    def __init__(self, api: JobsApi, change: Transaction | None) -> None:
         self._api = api
-        self._store = store
+        self._change = change  # of a local store
         self.id = ""  # set from the moment that the cluster may have the job
         self._lines_shown = 0
 
@@ -74,7 +74,7 @@ class _Job:
         """Start a new job, unless one is doing this very work already."""
         package = zipped(shipped_package())
         with TemporaryFile() as packed:
-            parcel.write(packed)
+            parcel.write(packed, self._change)
             size = packed.tell()
             packed.seek(0)
             contents = hashlib.file_digest(packed, "sha256"), hashlib.sha256(package)
@@ -132,8 +132,9 @@ class _Job:
                 if not isinstance(error, NotFoundError):  # a job that was killed leaves none
                     tell(message)
                 return
-            if store := self._store:
-                writer.adopt(store, Location.of(folder) / job.STORE)
+            if self._change:
+                removed = Path(folder, job.REMOVED).read_text("utf-8").splitlines()
+                self._change.adopt(Location.of(folder) / job.STORE, removed)
             sys.stdout.write(printable(Path(folder, job.OUTPUT).read_text("utf-8")))
 
     def _runtime_environment(

@@ -8,21 +8,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cqbench.core.digests import digest
-from cqbench.core.errors import InputError
+from cqbench.core.errors import InputError, require_type
 from cqbench.core.faults import quoted
 from cqbench.core.locations import PathLike
 from cqbench.core.terminal import counted, tell
 from cqbench.engine.jobs import Resources
+from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Given
-from cqbench.store.manifest import SuiteRun
+from cqbench.inputs.staging import with_texts
 from cqbench.store.store import Store, open_store
-from cqbench.store.suite_writer import Tables
 from cqbench.suites.execution import OFFICIAL_SECONDS, TEST_SECONDS, Errors, Trial
+from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000, Problems
-from cqbench.suites.recording import Destination, time_limit
+from cqbench.suites.recording import Destination, Tables, time_limit
 from cqbench.suites.rollouts import each_test, stage_suites
-from cqbench.suites.solutions import read_solutions
-from cqbench.suites.staging import Staged, by_problem, named, places_in_runs
+from cqbench.suites.solutions import stage_solutions
+from cqbench.suites.staging import Staged, by_problem, places_in_runs
 from cqbench.suites.suite import Test
 from cqbench.suites.trials import heavy_libraries
 
@@ -40,36 +41,43 @@ def judge_agreement(
     seed: int = 0,
     timeout: float = TEST_SECONDS,
     overwrite: bool = False,
+    columns: Columns = Columns(),  # noqa: B008
     resources: Resources = Resources(),  # noqa: B008
 ) -> Store:
     """Cross each model's solutions with each model's suites, and return the store open."""
-    seconds, destination = time_limit(timeout), Destination.of(store, problems)
+    seconds, destination = (
+        time_limit(timeout),
+        Destination.of(store, problems, overwrite, resources),
+    )
     limits = {"max_solutions": max_solutions, "max_suites": max_suites}
-    if any(limit is not None and limit < 1 for limit in limits.values()):
-        raise InputError("--max-solutions and --max-suites must be at least 1.")
-    coders = read_solutions(solutions, destination.problems)
-    testers = stage_suites(suites, destination.problems)
+    if not all(limit is None or (type(limit) is int and limit > 0) for limit in limits.values()):
+        raise InputError("--max-solutions and --max-suites must be whole numbers from 1.")
+    require_type(int, seed=seed)
+    coders = stage_solutions(solutions, destination.problems, columns, destination.store)
+    testers = stage_suites(suites, destination.problems, columns, destination.store)
     wanted = []
     for coder in coders:
         for tester in testers:
-            run = coder.run("agreement", timeout=seconds, seed=seed, **limits)
-            run.suite_model = tester.author.name
+            run = coder.run("agreement", "solutions", timeout=seconds, seed=seed, **limits)
+            run.suite_model = tester.model.name
             run.content_digest = digest(coder.digest, tester.digest)
-            run.inputs |= {f"suites: {name}": content for name, content in tester.inputs.items()}
+            run.inputs |= {
+                f"suites: {name}": content for name, content in tester.model.inputs.items()
+            }
+            run.digests["suites"] = tester.digest
             own, valid = _on_shared_problems(coder, tester)
             chosen = _drawn(own, max_solutions, seed), _drawn(valid, max_suites, seed)
             wanted.append((run, _Cross(destination.problems, *chosen, seconds)))
     with destination.recording() as recording:
-        if new := recording.not_held(wanted, overwrite=overwrite):
+        if new := recording.select(wanted):
             for run, cross in new:
                 tell(f"{run.model} against {run.suite_model}: {cross.size}.")
             outcomes = recording.execute(
                 lambda: (trial for _, cross in new for trial in cross.trials()),
                 sum(cross.runs for _, cross in new),
-                resources,
             )
             recording.commit((run, cross.tables(run, outcomes)) for run, cross in new)
-    return open_store(store)
+        return open_store(store)
 
 
 def _on_shared_problems(coder: Staged, tester: Staged) -> tuple[pa.Table, pa.Table]:
@@ -78,8 +86,8 @@ def _on_shared_problems(coder: Staged, tester: Staged) -> tuple[pa.Table, pa.Tab
     solutions = solutions.filter(pc.is_in(solutions["instance_id"], suites["instance_id"]))
     if not len(solutions):
         raise InputError(
-            f"The solutions of {quoted(coder.author.name)} and the suites of "
-            f"{quoted(tester.author.name)} have no problem in common. Check the files."
+            f"The solutions of {quoted(coder.model.name)} and the suites of "
+            f"{quoted(tester.model.name)} have no problem in common. Check the files."
         )
     is_wanted = pc.is_in(suites["instance_id"], solutions["instance_id"])
     return solutions, suites.filter(pc.and_(is_wanted, suites["parse_ok"]))
@@ -138,7 +146,10 @@ class _Cross:
         order = each_test(self.suites)
         order = order.append_column("place", [places_in_runs(order["instance_id"]) + 1])
         names = {"model": run.model, "suite_model": run.suite_model}
-        return {"agreement_runs": named(runs, **names), "agreement_tests": named(order, **names)}
+        return {
+            "agreement_runs": with_texts(runs, **names),
+            "agreement_tests": with_texts(order, **names),
+        }
 
     def _by_problem(self) -> Iterator[tuple[int, list[str], list[Test]]]:
         suites = by_problem(self.suites)

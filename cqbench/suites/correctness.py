@@ -8,15 +8,16 @@ import pyarrow.compute as pc
 
 from cqbench.core.locations import PathLike
 from cqbench.engine.jobs import Resources
+from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Given
-from cqbench.store.manifest import SuiteRun
+from cqbench.inputs.staging import with_texts
 from cqbench.store.store import Store, open_store
-from cqbench.store.suite_writer import Tables
 from cqbench.suites.execution import OFFICIAL_SECONDS, Errors, Trial
+from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000
-from cqbench.suites.recording import Destination, time_limit
-from cqbench.suites.solutions import read_solutions
-from cqbench.suites.staging import Staged, named
+from cqbench.suites.recording import Destination, Tables, time_limit
+from cqbench.suites.solutions import stage_solutions
+from cqbench.suites.staging import Staged
 
 
 def judge_correctness(
@@ -26,16 +27,20 @@ def judge_correctness(
     problems: PathLike = DS1000,
     timeout: float = OFFICIAL_SECONDS,
     overwrite: bool = False,
+    columns: Columns = Columns(),  # noqa: B008
     resources: Resources = Resources(),  # noqa: B008
 ) -> Store:
     """Run the solutions of the models that the store does not have yet, and return it open."""
-    seconds, destination = time_limit(timeout), Destination.of(store, problems)
+    seconds, destination = (
+        time_limit(timeout),
+        Destination.of(store, problems, overwrite, resources),
+    )
     wanted = [
-        (model.run("correctness", timeout=seconds), model)
-        for model in read_solutions(solutions, destination.problems)
+        (model.run("correctness", "solutions", timeout=seconds), model)
+        for model in stage_solutions(solutions, destination.problems, columns, destination.store)
     ]
     with destination.recording() as recording:
-        new = recording.not_held(wanted, overwrite=overwrite)
+        new = recording.select(wanted)
 
         def trials() -> Iterator[Trial]:
             for _, model in new:
@@ -44,12 +49,12 @@ def judge_correctness(
                     yield Trial(problem, row["code"], seconds)
 
         if new:
-            outcomes = recording.execute(trials, sum(len(each.table) for _, each in new), resources)
+            outcomes = recording.execute(trials, sum(len(each.table) for _, each in new))
             recording.commit((run, _tables(run, model, outcomes)) for run, model in new)
-    return open_store(store)
+        return open_store(store)
 
 
 def _tables(run: SuiteRun, model: Staged, outcomes: Iterator[Errors]) -> Tables:
     errors = pa.array([error for [error] in islice(outcomes, len(model.table))], pa.string())
     rows = model.table.append_column("error", errors).append_column("passed", pc.is_null(errors))
-    return {"correctness": named(rows, model=run.model)}
+    return {"correctness": with_texts(rows, model=run.model)}

@@ -13,13 +13,12 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from cqbench.core.locations import Location
 from cqbench.core.terminal import counted, tell
+from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import Inputs, compute
 from cqbench.engine.jobs import Resources
-from cqbench.engine.shelf import Shelf
+from cqbench.engine.results import Results
 from cqbench.sandbox.sandbox import probe
-from cqbench.sandbox.scripts.trial import KILLED
 from cqbench.suites.problems import Problem, Problems, data_sets_in
 from cqbench.suites.suite import Test
 from cqbench.suites.trials import TRIALS, Trials, heavy_libraries
@@ -141,10 +140,10 @@ def execute(
     trials: Callable[[], Iterator[Trial]],
     total: int,
     resources: Resources,
-    checkpoints: Location,
+    checkpoints: Checkpoints,
     scratch: Path,
-) -> tuple[list[str], Iterator[Errors]]:
-    """Each trial's key and outcome. `trials` must give the same on each call.
+) -> Iterator[Errors]:
+    """Each trial's outcome. `trials` must give the same on each call.
 
     `total` counts tests with their repeats.
     """
@@ -154,23 +153,19 @@ def execute(
         f"{timedelta(seconds=math.ceil(plan.seconds))} of CPU time, less what is cached."
     )
     if not plan.keys:
-        return [], iter(())
+        return iter(())
     if resources.address in (None, "local") and not is_installed(LIBRARIES):
         probe()  # ahead of the download
     one_each = plan.distinct == sum(map(len, plan.by_partition.values()))
     inputs = Inputs(
         plan.by_partition, plan.read, "Distinct runs" if one_each else "Batches of runs"
     )
-    shelf = compute(plan.job, inputs, resources, checkpoints, scratch)
-    return plan.keys, _in_order(shelf, iter(plan.keys))
+    results = compute(plan.job, inputs, resources, checkpoints, scratch)
+    return _in_order(results, iter(plan.keys))
 
 
-def _in_order(shelf: Shelf, keys: Iterator[str]) -> Iterator[Errors]:
+def _in_order(results: Results, keys: Iterator[str]) -> Iterator[Errors]:
     while batch := list(islice(keys, _BATCH_KEYS)):
-        found = shelf.get(set(batch))
+        found = results.get(set(batch))
         errors = dict(zip(found["key"].to_pylist(), found["errors"].to_pylist(), strict=True))
-        if killed := sum(own.count(KILLED) for own in errors.values()):
-            tell(
-                f"Killed by the machine, and counted as failed: {killed:,}. To retry, --overwrite."
-            )
         yield from map(errors.__getitem__, batch)

@@ -1,14 +1,14 @@
-"""Writes a store's verdicts in the data set's layout."""
+"""Writes a store's verdicts in the data set's layout, for `faithfulness` and `import`."""
 
 from collections.abc import Iterable
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cqbench.core.locations import Location
-from cqbench.store.store import Store
+from cqbench.inputs.models import Author
+from cqbench.store.transaction import Transaction
 from cqbench.suites import layout
 from cqbench.suites.problems import DS1000
-from cqbench.suites.rows import Author
 
 _VERDICTS = """
 SELECT $dataset AS dataset, instance_id, library, perturbation_type, sample, $model AS model,
@@ -19,15 +19,38 @@ ORDER BY instance_id, sample, test_idx
 """
 
 
-def export_verdicts(store: Store, author: Author, file: Location) -> None:
+def export_verdicts(change: Transaction, author: Author, output: layout.DataSetFolder) -> None:
+    file = change.scratch / "verdicts.parquet"
+    pq.write_table(_verdicts(change, author), file, compression="zstd")
+    output.write(author, file)
+
+
+def copies_in_store(change: Transaction, authors: Iterable[Author]) -> list[Author]:
+    """Whose verdicts have a copy in the store, which must follow them. Call before a commit.
+
+    Format 2 kept no record of its copies, so one that holds just the stored verdicts is adopted.
+    """
+    copies = layout.DataSetFolder(change.store, layout.VERDICTS)
+    present = [author for author in authors if copies.file(author).exists()]
+    for author in present:
+        file = copies.file(author)
+        name = file.relative_to(change.store)
+        if name not in copies.owned.names() and _holds(
+            file.read_bytes(), _verdicts(change, author)
+        ):
+            copies.owned.reserve({name: [file.sha256()]})
+    copies.check(present, [], overwrite=True)
+    return present
+
+
+def _verdicts(change: Transaction, author: Author) -> pa.Table:
     values = {"dataset": DS1000, "name": author.name, **layout.author_columns(author)}
-    with file.create() as stream:
-        rows = store.sql(_VERDICTS, values).cast(layout.VERDICT_COLUMNS)
-        pq.write_table(rows, stream, compression="zstd")
+    with change.connect() as database:
+        return database.query(_VERDICTS, values).cast(layout.VERDICT_COLUMNS)
 
 
-def refresh_copies(store: Store, authors: Iterable[Author]) -> None:
-    """The files in the store's own folder must not outlive the verdicts that they repeat."""
-    for author in authors:
-        if (file := layout.verdicts_file(store.location, author)).exists():
-            export_verdicts(store, author, file)
+def _holds(content: bytes, rows: pa.Table) -> bool:
+    try:
+        return bool(pq.read_table(pa.BufferReader(content)) == rows)
+    except (OSError, pa.ArrowException):
+        return False

@@ -1,28 +1,32 @@
 """Loads published verdict files, and their rollouts, into a store. Nothing is run."""
 
-from collections.abc import Iterable
-
 import pyarrow as pa
 
 from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
-from cqbench.core.faults import Faults, quoted
+from cqbench.core.faults import RowError, quoted
 from cqbench.core.locations import PathLike
+from cqbench.core.scratch import Scratch
 from cqbench.core.terminal import counted
-from cqbench.inputs.records import whole_number
+from cqbench.engine.jobs import Resources
+from cqbench.inputs.answers import Answer, Columns
+from cqbench.inputs.records import Record, optional_text, whole_number
 from cqbench.inputs.sources import Given
+from cqbench.inputs.staging import Stage, with_texts
 from cqbench.store.catalog import schema
 from cqbench.store.database import Database
-from cqbench.store.manifest import SuiteRun
 from cqbench.store.store import Store, open_store
-from cqbench.store.suite_writer import Tables
-from cqbench.suites.exporting import refresh_copies
+from cqbench.suites import layout
+from cqbench.suites.exporting import copies_in_store, export_verdicts
+from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000
-from cqbench.suites.recording import Destination
+from cqbench.suites.recording import Destination, Tables
 from cqbench.suites.rollouts import FACTS
-from cqbench.suites.rows import Row, RowReader, optional_text, sources_of
-from cqbench.suites.staging import Stage, Staged, named
+from cqbench.suites.rows import reader_for, sources_of
+from cqbench.suites.staging import KEY, Staged, key_of, sorted_by_model
 
+_VERDICT = {"test_idx": pa.int32(), "ref_pass": pa.bool_(), "error": pa.string()}
+_ROLLOUT_TEXTS = ("parse_error", "finish_reason")
 _UNNEEDED = ("raw_text", "extracted_code", "sampling_params")
 _REMEDY = (
     "A verdict has `test_idx` and `ref_pass`; a rollout has `parse_ok` and `n_tests`, which "
@@ -42,56 +46,69 @@ def import_verdicts(
     files: Given, *, store: PathLike, problems: PathLike = DS1000, overwrite: bool = False
 ) -> Store:
     """Put the verdicts in the store, and return it open. The rollouts give the parse rate."""
-    destination = Destination.of(store, problems)
-    faults = Faults()
-    reader = RowReader(destination.problems, faults, of_tests=True)
-    rows = reader.read(sources_of(files, of_tests=True), _UNNEEDED)
-    verdicts, rollouts = _stage(rows, reader, faults)
-    if not verdicts:
-        raise InputError("These files hold no verdicts: no row has `ref_pass`.")
-    by_author = {model.author: model for model in rollouts}
-    wanted = [_result(model, by_author.pop(model.author, None)) for model in verdicts]
-    if by_author:
-        names = ", ".join(quoted(author.name) for author in by_author)
-        raise InputError(f"There are rollouts but no verdicts for {names}. Leave those files out.")
+    destination = Destination.of(store, problems, overwrite, Resources())
+    verdicts, rollouts = _stage(files, destination)
+    if missing := [quoted(staged.model.name) for staged in verdicts if not len(staged.table)]:
+        raise InputError(
+            f"There are no verdicts for {', '.join(missing)}: no row has `ref_pass`. Add their "
+            "files, or leave out their rollouts."
+        )
+    wanted = list(map(_result, verdicts, rollouts))
     with destination.recording() as recording:
-        if new := recording.not_held(wanted, overwrite=overwrite):
+        if new := recording.select(wanted):
+            change, names = recording.change, {run.model for run, _ in new}
+            renewed = (each.model.author for each in verdicts if each.model.name in names)
+            copied = copies_in_store(change, renewed)
             recording.commit(new)
-        opened, renewed = open_store(store), {run.model for run, _ in new}
-        refresh_copies(opened, (each.author for each in verdicts if each.author.name in renewed))
-    return opened
+            for author in copied:
+                export_verdicts(change, author, layout.DataSetFolder(change.store, layout.VERDICTS))
+        return open_store(store)
 
 
-def _stage(
-    rows: Iterable[Row], reader: RowReader, faults: Faults
-) -> tuple[list[Staged], list[Staged]]:
-    verdicts = Stage(test_idx=pa.int32(), ref_pass=pa.bool_(), error=pa.string())
-    rollouts = Stage(**FACTS)
-    for row in rows:
-        record = row.record
-        is_verdict = "ref_pass" in record
-        flag, count = ("ref_pass", "test_idx") if is_verdict else ("parse_ok", "n_tests")
-        passed, number = record.get(flag), whole_number(record.get(count))
-        if passed not in (True, False) or (number is None and (is_verdict or passed)):
-            wrong = count if passed in (True, False) else flag
-            faults.add(row.place, f"`{wrong}` is {quoted(record.get(wrong))}", _REMEDY)
-        elif is_verdict and reader.is_first(row, number):
-            error = optional_text(record.get("error")) or None
-            verdicts.add(row, test_idx=number, ref_pass=bool(passed), error=error)
-        elif not is_verdict and reader.is_first(row):
-            texts = {
-                name: optional_text(record.get(name)) for name in ("parse_error", "finish_reason")
-            }
-            rollouts.add(row, parse_ok=bool(passed), n_tests=number if passed else 0, **texts)
-    faults.check()
-    return verdicts.finish(), rollouts.finish()
+def _stage(files: Given, destination: Destination) -> tuple[list[Staged], list[Staged]]:
+    """Each model's verdicts, and each model's rollouts."""
+    columns, problems = Columns(), destination.problems
+    sources = sources_of(files, columns, [destination.store, problems.file], of_tests=True)
+    reader = reader_for(problems, columns, _numbered, of_tests=True)
+    with Scratch() as scratch:
+        verdicts = Stage(scratch / "verdicts", pa.schema(KEY | _VERDICT))
+        rollouts = Stage(scratch / "rollouts", pa.schema(KEY | FACTS))
+        for row in reader.read(sources, _UNNEEDED):
+            record = row.record
+            if row.answer.item:
+                error = optional_text(record.get("error")) or None
+                own: Record = {
+                    "test_idx": row.answer.item - 1,
+                    "ref_pass": bool(record["ref_pass"]),
+                }
+                verdicts.add(row.group, key_of(row) | own | {"error": error})
+            else:
+                parsed = bool(record.get("parse_ok"))
+                own = {
+                    "parse_ok": parsed,
+                    "n_tests": whole_number(record["n_tests"]) if parsed else 0,
+                }
+                texts = {name: optional_text(record.get(name)) for name in _ROLLOUT_TEXTS}
+                rollouts.add(row.group, key_of(row) | own | texts)
+        return sorted_by_model(verdicts, reader.models), sorted_by_model(rollouts, reader.models)
 
 
-def _result(verdicts: Staged, rollouts: Staged | None) -> tuple[SuiteRun, Tables]:
-    run = verdicts.run("faithfulness")
+def _numbered(record: Record, _: Columns) -> list[Answer]:
+    """A rollout is item 0 of its sample, and the verdicts on its tests are the items from 1."""
+    is_verdict = "ref_pass" in record
+    flag, count = ("ref_pass", "test_idx") if is_verdict else ("parse_ok", "n_tests")
+    passed, number = record.get(flag), whole_number(record.get(count))
+    if passed not in (True, False) or (number is None and (is_verdict or passed)):
+        wrong = count if passed in (True, False) else flag
+        raise RowError(f"`{wrong}` is {quoted(record.get(wrong))}", _REMEDY)
+    return [Answer(reply="", item=(number or 0) + 1 if is_verdict else 0)]
+
+
+def _result(verdicts: Staged, rollouts: Staged) -> tuple[SuiteRun, Tables]:
+    run = verdicts.run("faithfulness", None)
     run.origin = "imported"
-    tests = named(verdicts.table, model=run.model, setup_code=None, check_code=None)
-    if rollouts is None:
+    tests = with_texts(verdicts.table, model=run.model, setup_code=None, check_code=None)
+    if not len(rollouts.table):
         return run, {"faithfulness": tests, "rollouts": schema("rollouts").empty_table()}
     with Database({"verdicts": verdicts.table, "rollouts": rollouts.table}) as database:
         for odd in database.rows(_MISMATCHES):
@@ -101,5 +118,4 @@ def _result(verdicts: Staged, rollouts: Staged | None) -> tuple[SuiteRun, Tables
                 f"{odd['instance_id']}. Give matching files, or leave the rollouts out."
             )
     run.content_digest = digest(verdicts.digest, rollouts.digest)
-    run.inputs |= rollouts.inputs
-    return run, {"faithfulness": tests, "rollouts": named(rollouts.table, model=run.model)}
+    return run, {"faithfulness": tests, "rollouts": with_texts(rollouts.table, model=run.model)}

@@ -1,6 +1,7 @@
 """The folders and columns of the public data set "DS-1000 test-suite rollouts"."""
 
-from pathlib import PurePosixPath
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 import pyarrow as pa
@@ -8,12 +9,15 @@ import pyarrow as pa
 from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
+from cqbench.core.ownership import OwnedFolder, output_file
+from cqbench.inputs.models import Author
 from cqbench.inputs.sources import Source
 from cqbench.suites.problems import DS1000
-from cqbench.suites.rows import ROLE, Author
+from cqbench.suites.rows import ROLE
 
 _TEXT, _NUMBER, _FLAG = pa.large_string(), pa.int64(), pa.bool_()
-_VERDICTS = "faithfulness"
+ROLLOUTS, VERDICTS = f"rollouts/domain={DS1000}/role={ROLE}", f"faithfulness/domain={DS1000}"
+_REMEDY = "Move it, or give --output-dir another folder."
 _LONGEST_NAME_BYTES = 255
 _PROBLEM = {"dataset": _TEXT, "instance_id": _NUMBER, "library": _TEXT, "perturbation_type": _TEXT}
 
@@ -48,17 +52,31 @@ VERDICT_COLUMNS = pa.schema(
 )
 
 
-def rollouts_file(root: Location, author: Author) -> Location:
-    return root / f"rollouts/domain={DS1000}/role={ROLE}/{_cell(author)}"
+class DataSetFolder:
+    """The `ROLLOUTS` or the `VERDICTS` below a root folder, a file for each model."""
 
+    def __init__(self, root: Location, part: str) -> None:
+        self.owned = OwnedFolder(root, part.partition("/")[0])
+        self._part = part
 
-def verdicts_file(root: Location, author: Author) -> Location:
-    return root / f"{_VERDICTS}/domain={DS1000}/{_cell(author)}"
+    def file(self, author: Author) -> Location:
+        return self.owned.folder / self._name(author)
+
+    def check(self, authors: Iterable[Author], inputs: list[Location], *, overwrite: bool) -> None:
+        for author in authors:
+            output_file(self.file(author), overwrite=overwrite, inputs=inputs, takes_parquet=True)
+            self.owned.require_free([self._name(author)], _REMEDY)
+
+    def write(self, author: Author, content: Path) -> None:
+        self.owned.write({self._name(author): content}, _REMEDY)
+
+    def _name(self, author: Author) -> str:
+        return f"{self._part}/{_cell(author)}"
 
 
 def holds_verdicts(source: Source) -> bool:
     folders = PurePosixPath(source.file.path).parent.parts
-    return bool(source.cell) and folders[-len(source.cell) - 1] == _VERDICTS
+    return bool(source.cell) and folders[-len(source.cell) - 1] == "faithfulness"
 
 
 def author_columns(author: Author) -> dict[str, str | None]:

@@ -1,26 +1,33 @@
-"""Raw rollouts into the data set's files, a batch at a time."""
+"""`cqbench suites parse`: raw rollouts into the data set's files, in flat memory."""
 
 import json
-from collections import Counter, defaultdict
-from contextlib import ExitStack
+from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cqbench.core.locations import Location, PathLike, output_file, require_writable
-from cqbench.inputs.records import whole_number
+from cqbench.core.errors import require_type
+from cqbench.core.locations import Location, PathLike
+from cqbench.core.ownership import require_writable
+from cqbench.core.scratch import Scratch
+from cqbench.inputs.answers import Columns
+from cqbench.inputs.models import Model
+from cqbench.inputs.records import optional_text, whole_number
+from cqbench.inputs.samples import Row
 from cqbench.inputs.sources import Given
+from cqbench.inputs.staging import Stage, with_texts
 from cqbench.suites import layout
 from cqbench.suites.problems import DS1000, Problems
-from cqbench.suites.rollouts import facts, read_suites
-from cqbench.suites.rows import ROLE, Author, Row, optional_text, sources_of
+from cqbench.suites.rollouts import facts, read_suites, rollout_files
+from cqbench.suites.rows import ROLE, reader_for
+from cqbench.suites.staging import key_of
 from cqbench.suites.suite import Suite
 
-_BUFFERED_CHARACTERS = 32_000_000
-_ROW_OVERHEAD = 1000
-_COPIED = ("dataset", "library", "perturbation_type", "thinking_mode", "raw_text")
+_COPIED = ("dataset", "library", "perturbation_type", "thinking_mode")
+_STAGED = pa.schema(each for each in layout.ROLLOUT_COLUMNS if each.name not in ("model", "temp"))
 
 
 @dataclass
@@ -41,86 +48,59 @@ def parse_suites(
     output_dir: PathLike,
     problems: PathLike | None = None,
     overwrite: bool = False,
+    columns: Columns = Columns(),  # noqa: B008
 ) -> list[Parsed]:
     """Write each model's rollouts with `parse_ok`, `extracted_code` and `n_tests`."""
+    require_type(bool, overwrite=overwrite)
     root, known = Location.of(output_dir), Problems.find(problems) if problems else None
     root.require_no_file("--output-dir")
     require_writable(root)
-    sources = sources_of(rollouts, of_tests=True)
-    inputs: list[PathLike] = [source.file.shown for source in sources]
-    with ExitStack() as files:
-        output = _Output(files, root, inputs, overwrite)
-        for row, suite in read_suites(sources, known):
-            output.add(row.author, _columns(row, suite, known))
-        output.flush()
-    return [output.parsed[author] for author in sorted(output.parsed)]
+    files = rollout_files(rollouts, columns, [root, *([known.file] if known else [])])
+    reader = reader_for(known, columns, of_tests=True)
+    with Scratch() as scratch:
+        stage = Stage(scratch / "staged", _STAGED)
+        for row, suite in read_suites(reader, files):
+            stage.add(row.group, _columns(row, suite, known), 2 * len(row.answer.reply or ""))
+        output = layout.DataSetFolder(root, layout.ROLLOUTS)
+        inputs = [source.file for source in files]
+        output.check((model.author for model in reader.models), inputs, overwrite=overwrite)
+        written = []
+        for model in reader.models:
+            written.append(parsed := Parsed(model.name, str(output.file(model.author))))
+            _write(stage, model, scratch / "rollouts.parquet", parsed)
+            output.write(model.author, scratch / "rollouts.parquet")
+    return written
 
 
-class _Output:
-    """The files appear when `files` closes without an error."""
-
-    def __init__(
-        self, files: ExitStack, root: Location, inputs: list[PathLike], overwrite: bool
-    ) -> None:
-        self._files = files
-        self._root = root
-        self._inputs = inputs
-        self._overwrite = overwrite
-        self._writers: dict[Author, pq.ParquetWriter] = {}
-        self._pending: dict[Author, list[dict[str, Any]]] = defaultdict(list)
-        self._characters = 0
-        self.parsed: dict[Author, Parsed] = {}
-
-    def add(self, author: Author, row: dict[str, Any]) -> None:
-        parsed = self.parsed.get(author) or self._name_file(author)
-        parsed.rollouts += 1
-        parsed.valid += row["parse_ok"]
-        parsed.tests += row["n_tests"]
-        if row["parse_error"]:
-            parsed.faults[row["parse_error"].partition(":")[0]] += 1
-        self._pending[author].append(row)
-        self._characters += len(row["raw_text"] or "") + len(row["extracted_code"] or "")
-        self._characters += _ROW_OVERHEAD
-        if self._characters > _BUFFERED_CHARACTERS:
-            self.flush()
-
-    def flush(self) -> None:
-        for author, rows in self._pending.items():
-            if author not in self._writers:
-                stream = self._files.enter_context(
-                    layout.rollouts_file(self._root, author).create()
-                )
-                writer = pq.ParquetWriter(stream, layout.ROLLOUT_COLUMNS, compression="zstd")
-                self._writers[author] = self._files.enter_context(writer)
-            self._writers[author].write_table(pa.Table.from_pylist(rows, layout.ROLLOUT_COLUMNS))
-        self._pending.clear()
-        self._characters = 0
-
-    def _name_file(self, author: Author) -> Parsed:
-        file = str(layout.rollouts_file(self._root, author))
-        output_file(file, overwrite=self._overwrite, inputs=self._inputs)
-        return self.parsed.setdefault(author, Parsed(author.name, file))
+def _write(stage: Stage, model: Model, file: Path, counts: Parsed) -> None:
+    with pq.ParquetWriter(file, layout.ROLLOUT_COLUMNS, compression="zstd") as writer:
+        for batch in stage.batches(model.groups):
+            rows = with_texts(batch, **layout.author_columns(model.author))
+            writer.write_table(rows.select(writer.schema.names).cast(writer.schema))
+            faults = rows["parse_error"].drop_null().to_pylist()
+            counts.rollouts += len(rows)
+            counts.valid += len(rows) - len(faults)
+            counts.tests += sum(rows["n_tests"].to_pylist())
+            counts.faults.update(fault.partition(":")[0] for fault in faults)
 
 
-def _columns(row: Row, suite: Suite, problems: Problems | None) -> dict[str, Any]:
-    record = row.record
+def _columns(row: Row[int], suite: Suite, problems: Problems | None) -> dict[str, Any]:
+    record, answer = row.record, row.answer
     columns: dict[str, Any] = {name: optional_text(record.get(name)) for name in _COPIED}
     if problems:
-        problem = problems.by_id[row.instance_id]
+        problem = problems.by_id[row.task]
         columns |= {"library": problem.library, "perturbation_type": problem.perturbation_type}
     settings = record.get("sampling_params")
-    unparsed = columns["raw_text"] or optional_text(record.get("extracted_code")) or ""
+    if not isinstance(settings, str | None):
+        settings = json.dumps(settings, default=str)
     return {
         **columns,
-        **layout.author_columns(row.author),
+        **key_of(row),
         **facts(row, suite),
         "dataset": columns["dataset"] or DS1000,
-        "instance_id": row.instance_id,
-        "sample": row.sample,
         "role": ROLE,
-        "extracted_code": suite.canonical if suite.tests else unparsed,
+        "raw_text": answer.reply,
+        "extracted_code": suite.canonical if suite.tests else answer.reply or answer.code or "",
         "n_total_tokens": whole_number(record.get("n_total_tokens")),
-        "sampling_params": optional_text(settings)
-        if isinstance(settings, str | None)
-        else json.dumps(settings, default=str),
+        "sampling_params": optional_text(settings),
     }

@@ -1,17 +1,21 @@
-"""Reads test-suite rollouts, raw or already parsed."""
+"""Reads test-suite rollouts, raw or already parsed, for `parse`, `faithfulness` and `agreement`."""
 
 from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cqbench.core.faults import Faults, quoted
+from cqbench.core.locations import Location
+from cqbench.core.scratch import Scratch
 from cqbench.core.terminal import counting
+from cqbench.inputs.answers import Answer, Columns
+from cqbench.inputs.samples import Row, SampleReader
 from cqbench.inputs.sources import Given, Source
+from cqbench.inputs.staging import Stage
 from cqbench.suites import layout, syntax
 from cqbench.suites.problems import Problems
-from cqbench.suites.rows import Row, RowReader, optional_text, sources_of
-from cqbench.suites.staging import KEY, Stage, Staged, places_in_runs
+from cqbench.suites.rows import reader_for, sources_of
+from cqbench.suites.staging import KEY, Staged, key_of, places_in_runs, sorted_by_model
 from cqbench.suites.suite import Suite, Test, suite_in_json, suite_in_reply
 
 FACTS = {
@@ -21,22 +25,31 @@ FACTS = {
     "finish_reason": pa.string(),
 }
 _TESTS = pa.large_list(pa.struct(dict.fromkeys(Test._fields, pa.large_string())))
-_REMEDY = "Put each reply in `raw_text`, as text. Verdict files go to `cqbench suites import`."
 
 
-def read_suites(sources: list[Source], problems: Problems | None) -> Iterator[tuple[Row, Suite]]:
-    """Every rollout, valid or not. Raises at the end if any row could not be read."""
-    faults = Faults()
-    candidates = _candidates(sources, RowReader(problems, faults, of_tests=True), faults)
-    yield from counting("Parsing rollouts", syntax.checked(candidates))
-    faults.check()
+def rollout_files(given: Given, columns: Columns, others: list[Location]) -> list[Source]:
+    """The root of the data set also holds verdicts, which are left out."""
+    sources = sources_of(given, columns, others, of_tests=True)
+    return [source for source in sources if not layout.holds_verdicts(source)] or sources
 
 
-def stage_suites(given: Given, problems: Problems) -> list[Staged]:
-    stage = Stage(**FACTS, tests=_TESTS)
-    for row, suite in read_suites(sources_of(given, of_tests=True), problems):
-        stage.add(row, **facts(row, suite), tests=suite.tests)
-    return stage.finish()
+def read_suites(reader: SampleReader[int], files: list[Source]) -> Iterator[tuple[Row[int], Suite]]:
+    """Every rollout, valid or not."""
+    candidates = ((row, _suite_in(row.answer)) for row in reader.read(files))
+    return counting("Parsing rollouts", syntax.checked(candidates))
+
+
+def stage_suites(
+    given: Given, problems: Problems, columns: Columns, store: Location
+) -> list[Staged]:
+    reader = reader_for(problems, columns, of_tests=True)
+    with Scratch() as scratch:
+        stage = Stage(scratch / "suites", pa.schema(KEY | FACTS | {"tests": _TESTS}))
+        for row, suite in read_suites(
+            reader, rollout_files(given, columns, [store, problems.file])
+        ):
+            stage.add(row.group, key_of(row) | facts(row, suite) | {"tests": suite.tests})
+        return sorted_by_model(stage, reader.models)
 
 
 def each_test(suites: pa.Table) -> pa.Table:
@@ -47,28 +60,17 @@ def each_test(suites: pa.Table) -> pa.Table:
     return pa.table({**columns, "test_idx": places_in_runs(owners), **code})
 
 
-def facts(row: Row, suite: Suite) -> dict[str, object]:
+def facts(row: Row[int], suite: Suite) -> dict[str, object]:
     return {
         "parse_ok": bool(suite.tests),
         "parse_error": suite.fault,
         "n_tests": len(suite.tests),
-        "finish_reason": optional_text(row.record.get("finish_reason")),
+        "finish_reason": row.answer.finish_reason,
     }
 
 
-def _candidates(
-    sources: list[Source], reader: RowReader, faults: Faults
-) -> Iterator[tuple[Row, Suite]]:
-    # The root of the data set also holds verdicts.
-    sources = [source for source in sources if not layout.holds_verdicts(source)] or sources
-    for row in reader.read(sources):
-        is_raw = row.record.get("raw_text") not in (None, "") or "extracted_code" not in row.record
-        field = "raw_text" if is_raw else "extracted_code"
-        text = row.record.get(field)
-        if field not in row.record:
-            faults.add(row.place, "`raw_text` is missing", _REMEDY)
-        elif not isinstance(text, str | None):
-            faults.add(row.place, f"`{field}` is {quoted(text)}", _REMEDY)
-        elif reader.is_first(row):
-            read = suite_in_reply if is_raw else suite_in_json
-            yield row, read(text.lstrip()) if text else Suite(fault="no reply")
+def _suite_in(answer: Answer) -> Suite:
+    """The reply decides where there is one, since the data set defines `parse_ok` by it."""
+    if answer.reply:
+        return suite_in_reply(answer.reply.lstrip())
+    return suite_in_json(answer.code.lstrip()) if answer.code else Suite(fault="no reply")

@@ -2,44 +2,34 @@
 
 import pyarrow as pa
 
-from cqbench.core.faults import Faults, quoted
-from cqbench.inputs.records import Record, well_formed
+from cqbench.core.locations import Location
+from cqbench.core.scratch import Scratch
+from cqbench.inputs.answers import Answer, Columns
 from cqbench.inputs.replies import fences_in, without_reasoning
 from cqbench.inputs.sources import Given
+from cqbench.inputs.staging import Stage
 from cqbench.suites.problems import Problems
-from cqbench.suites.rows import RowReader, sources_of
-from cqbench.suites.staging import Stage, Staged
+from cqbench.suites.rows import reader_for, sources_of
+from cqbench.suites.staging import KEY, Staged, key_of, sorted_by_model
 
-_FIELDS = ("code", "extracted_code", "raw_text")
 _PYTHON = ("python", "python3", "py")
-_REMEDY = "Put each solution in `code` or `extracted_code`, or a raw reply in `raw_text`, as text."
 
 
-def read_solutions(given: Given, problems: Problems) -> list[Staged]:
-    faults, stage = Faults(), Stage(code=pa.large_string())
-    reader = RowReader(problems, faults, of_tests=False)
-    for row in reader.read(sources_of(given, of_tests=False)):
-        code = _solution(row.record)
-        if not any(field in row.record for field in _FIELDS):
-            faults.add(row.place, "there is no solution", _REMEDY)
-        elif not isinstance(code, str):
-            faults.add(row.place, f"the solution is {quoted(code)}", _REMEDY)
-        elif reader.is_first(row):
-            stage.add(row, code=well_formed(code))
-    faults.check()
-    return stage.finish()
+def stage_solutions(
+    given: Given, problems: Problems, columns: Columns, store: Location
+) -> list[Staged]:
+    reader = reader_for(problems, columns, of_tests=False)
+    with Scratch() as scratch:
+        stage = Stage(scratch / "solutions", pa.schema(KEY | {"code": pa.large_string()}))
+        for row in reader.read(sources_of(given, columns, [store, problems.file], of_tests=False)):
+            stage.add(row.group, key_of(row) | {"code": _solution(row.answer)})
+        return sorted_by_model(stage, reader.models)
 
 
-def _solution(record: Record) -> object:
-    answer, extracted, reply = map(record.get, _FIELDS)
-    if isinstance(answer, list):
-        answer = answer[0] if answer else ""
-    if answer is not None:
-        return published_answer(answer) if isinstance(answer, str) else answer
-    # Where extraction failed, the data sets repeat the whole reply in `extracted_code`.
-    if extracted is not None and extracted != reply:
-        return extracted
-    return _from_reply(reply) if isinstance(reply, str) else "" if reply is None else reply
+def _solution(answer: Answer) -> str:
+    if answer.code is None:
+        return _from_reply(answer.reply or "")
+    return answer.code if answer.column == "extracted_code" else published_answer(answer.code)
 
 
 def published_answer(answer: str) -> str:

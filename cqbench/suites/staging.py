@@ -1,9 +1,8 @@
-"""Gathers checked rows into one sorted Arrow table for each model."""
+"""One model's solutions, suites or verdicts as a sorted Arrow table, ready to be judged."""
 
 import hashlib
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,9 +10,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cqbench.inputs.sources import Source
-from cqbench.store.manifest import SuiteJob, SuiteRun
-from cqbench.suites.rows import Author, Row
+from cqbench.inputs.models import Model
+from cqbench.inputs.samples import Row
+from cqbench.inputs.staging import Stage
+from cqbench.suites.manifest import SuiteJob, SuiteRun
 
 KEY = {"instance_id": pa.int32(), "sample": pa.int32()}
 _BATCH_ROWS = 1000
@@ -21,13 +21,8 @@ _BATCH_ROWS = 1000
 
 @dataclass(frozen=True)
 class Staged:
-    author: Author
+    model: Model
     table: pa.Table  # in the order of problem, sample and test
-    sources: list[Source]
-
-    @cached_property
-    def inputs(self) -> dict[str, str]:
-        return {source.label: source.file.sha256() for source in self.sources}
 
     @cached_property
     def digest(self) -> str:
@@ -37,13 +32,14 @@ class Staged:
             content.update(json.dumps(row).encode())
         return content.hexdigest()
 
-    def run(self, job: SuiteJob, **settings: float | None) -> SuiteRun:
-        """The manifest's entry for a job on these rows."""
+    def run(self, job: SuiteJob, role: str | None, **settings: float | None) -> SuiteRun:
+        """The manifest's entry for a job on these rows, which are its `solutions` or `suites`."""
         return SuiteRun(
             job=job,
-            model=self.author.name,
+            model=self.model.name,
             content_digest=self.digest,
-            inputs=self.inputs,
+            digests={role: self.digest} if role else {},
+            inputs=self.model.inputs,
             settings=settings,
         )
 
@@ -52,39 +48,17 @@ class Staged:
             yield from batch.to_pylist()
 
 
-class Stage:
-    def __init__(self, **columns: pa.DataType) -> None:
-        self._schema = pa.schema(KEY | columns)
-        self._pending: dict[Author, list[dict[str, Any]]] = defaultdict(list)
-        self._tables: dict[Author, list[pa.Table]] = defaultdict(list)
-        self._sources: dict[Author, dict[str, Source]] = defaultdict(dict)
-
-    def add(self, row: Row, **values: object) -> None:
-        self._sources[row.author][row.source.file.path] = row.source
-        pending = self._pending[row.author]
-        pending.append({"instance_id": row.instance_id, "sample": row.sample, **values})
-        if len(pending) == _BATCH_ROWS:
-            self._flush(row.author)
-
-    def finish(self) -> list[Staged]:
-        order = [(name, "ascending") for name in (*KEY, "test_idx") if name in self._schema.names]
-        staged = []
-        for author, sources in sorted(self._sources.items()):
-            self._flush(author)
-            table = pa.concat_tables(self._tables.pop(author)).sort_by(order)
-            staged.append(Staged(author, table, list(sources.values())))
-        return staged
-
-    def _flush(self, author: Author) -> None:
-        rows = self._pending.pop(author, [])
-        self._tables[author].append(pa.Table.from_pylist(rows, self._schema))
+def key_of(row: Row[int]) -> dict[str, Any]:
+    return {"instance_id": row.task, "sample": row.sample}
 
 
-def named(table: pa.Table, **names: str | None) -> pa.Table:
-    """With a column for each of these texts."""
-    for column, name in names.items():
-        table = table.append_column(column, pa.repeat(pa.scalar(name, pa.string()), len(table)))
-    return table
+def sorted_by_model(stage: Stage, models: Iterable[Model]) -> list[Staged]:
+    staged = []
+    for model in models:
+        table = stage.table(model.groups)
+        order = [(name, "ascending") for name in (*KEY, "test_idx") if name in table.column_names]
+        staged.append(Staged(model, table.sort_by(order)))
+    return staged
 
 
 def by_problem(table: pa.Table) -> dict[int, pa.Table]:

@@ -34,7 +34,7 @@ def resample_problems(database: Database) -> pa.Table:
             some = slice(start, start + _METRICS_AT_ONCE)
             bounds = _ratio_intervals(hits[some], totals[some], seed_text)
             rows += [
-                group | {"metric": metric, "ci_lo": low, "ci_hi": high}
+                group | {"metric": metric, "ci_lo": low, "ci_hi": high, "problems": hits.shape[1]}
                 for metric, (low, high) in zip(group["metrics"][some], bounds, strict=True)
             ]
     return pa.Table.from_pylist(rows, schema("suite_intervals"))

@@ -122,7 +122,7 @@ def test_sweep_reads_the_results_of_the_requests(runner, tmp_path):
     )
     method = Method(structural_only=True)
     with sweep(results, benchmark="starter", store=tmp_path / "store", method=method) as store:
-        rows = store.database.rows("SELECT sample, status FROM gates WHERE model = 'm'")
+        rows = store.sql("SELECT sample, status FROM gates WHERE model = 'm'").to_pylist()
     assert Counter(tuple(row.values()) for row in rows) == {
         (0, "nontrivial"): 60,
         (1, "nontrivial"): 60,

@@ -49,8 +49,7 @@ def refuse(tmp_path):
         ('"text"', "not a JSON object", "one JSON object"),
         ('{"task_id": "python:b"}', "`code` is missing", "--code-column"),
         ('{"code": ""}', "`task_id` is missing", "--id-column"),
-        ('{"task_id": "python:b", "code": null}', "`code` is not a string", "Write a string"),
-        ('{"task_id": "python:b", "code": ["x"]}', "`code` is not a string", "Write a string"),
+        ('{"task_id": "python:b", "code": {"x": 1}}', "`code` is not a string", "Write a string"),
     ],
 )
 def test_a_bad_line(refuse, second_line, fault, remedy):
@@ -85,7 +84,7 @@ def test_an_existing_output(refuse, tmp_path):
 
 def test_an_output_that_is_an_input_or_cannot_be_written(refuse):
     assert "also an input" in refuse(GOOD, "--overwrite", output="./p.jsonl")
-    assert "not a writable folder" in refuse(GOOD, output="p.jsonl/out.jsonl")
+    assert "not in a writable folder" in refuse(GOOD, output="p.jsonl/out.jsonl")
 
 
 def test_tasks_and_references_must_agree(refuse, tmp_path):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections import namedtuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cqbench.core.errors import InputError
-from cqbench.core.faults import Faults
+from cqbench.inputs.answers import Columns
 from cqbench.inputs.batch_results import request_id
 from cqbench.inputs.replies import extract_code
 from cqbench.inputs.sources import find_sources
-from cqbench.scoring.predictions import Columns, PredictionReader, Target
+from cqbench.scoring.predictions import Predictions, Sample, Target
 from tests.support import ROOT, read_rows, write_rows
 
 TARGETS = {f"python:{name}": Target(n, "python", "run") for n, name in enumerate("abcd")}
@@ -24,12 +25,14 @@ ROWS = [{"task_id": "python:a", "code": "a = '\u2028'"}, {"task_id": "python:b",
 LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
 
 
+Named = namedtuple("Named", ["model", *Sample._fields])
+
+
 def read(*arguments, columns=Columns()):  # noqa: B008
-    faults = Faults()
-    reader = PredictionReader(TARGETS, columns, faults, one_each=False)
-    samples = [sample for source in find_sources(arguments) for sample in reader.read(source)]
-    faults.check()
-    return samples
+    predictions = Predictions(find_sources(arguments, columns), TARGETS, columns)
+    samples = list(predictions)
+    names = {group: model.name for model in predictions.reader.models for group in model.groups}
+    return [Named(names[group], *sample) for group, sample in samples]
 
 
 @pytest.mark.parametrize(
@@ -64,11 +67,12 @@ def test_a_cut_off_gzip_file_is_refused(tmp_path):
         read(tmp_path / "m.jsonl.gz")
 
 
-@pytest.mark.parametrize("column", ["code", "extracted_code", "solution", "completion"])
-def test_code_columns_are_scored_as_given_and_fences_are_pointed_out(tmp_path, capsys, column):
+@pytest.mark.parametrize("column", ["code", "extracted_code", "solution"])
+def test_fenced_code_is_scored_as_the_user_says(tmp_path, column):
     file = write_rows(tmp_path / "m.jsonl", [{"task_id": "python:a", column: REPLY}])
-    assert read(file)[0].code == REPLY
-    assert f"--reply-column {column}" in capsys.readouterr().err
+    with pytest.raises(InputError, match=f"--reply-column {column}"):
+        read(file)
+    assert read(file, columns=Columns(code=column))[0].code == REPLY
     assert read(file, columns=Columns(reply=column))[0][4:6] == (CODE, REPLY)
 
 
@@ -102,13 +106,8 @@ def test_names_and_sample_numbers(tmp_path):
     rows = [{"task_id": "python:a", "code": "", "model": model} for model in "xyx"]
     file = write_rows(tmp_path / "m.jsonl", rows)
     assert [(s.model, s.sample) for s in read(file)] == [("x", 0), ("y", 0), ("x", 1)]
-    assert [(s.model, s.sample) for s in read(f"mine={file}")] == [
-        ("mine", 0),
-        ("mine", 1),
-        ("mine", 2),
-    ]
     write_rows(file, [row | {"sample": 0} for row in rows])
-    with pytest.raises(InputError, match="line 3: sample 0 of 'python:a' is repeated"):
+    with pytest.raises(InputError, match="line 3: sample 0 of task 'python:a' is repeated"):
         read(file)
 
 
@@ -142,11 +141,11 @@ def test_openai_and_vllm_batch_results(tmp_path):
         (s.task_id, s.sample, s.submitted, s.code, s.finish_reason)
         for s in read(write_rows(tmp_path / "m.jsonl", rows))
     ] == [
+        ("python:a", 0, True, CODE, "stop"),
+        ("python:a", 1, False, "", "length"),
         ("python:d", 0, False, "", "error"),
         ("python:c", 0, False, "", "error"),
         ("python:b", 3, False, "", "error"),
-        ("python:a", 0, True, CODE, "stop"),
-        ("python:a", 1, False, "", "length"),
     ]
 
 

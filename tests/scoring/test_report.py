@@ -250,7 +250,7 @@ def test_a_refused_report_writes_nothing(store, tmp_path):
     before = results.read_bytes(), sorted(store.iterdir()), sorted(tmp_path.iterdir())
     for message, folder, *flags in (
         ("is a store", store, "--store", store),
-        ("would overwrite it", tmp_path, "--results", results),
+        ("also an input", tmp_path, "--results", results),
         ("is a file", others, "--results", results),
         ("that was scored", tmp_path / "new", "--results", results, "--predictions", others),
     ):

@@ -9,20 +9,11 @@ import sys
 import pytest
 
 import cqbench as api
-from tests.support import ROOT, STARTER, cqbench, read_rows, write_rows
-
-CAREFUL, HURRIED, CARELESS = (
-    STARTER / f"baselines/{name}.jsonl" for name in ("careful", "hurried", "careless")
-)
+from tests.support import CAREFUL, HURRIED, ROOT, STARTER, ask, cqbench, read_rows, write_rows
 
 
 def sweep(store, *arguments, benchmark="starter", **options):
     return cqbench("sweep", *arguments, "--benchmark", benchmark, "--store", store, **options)
-
-
-def ask(store, query):
-    with api.open_store(store) as opened:
-        return [tuple(row.values()) for row in opened.sql(query).to_pylist()]
 
 
 def files(store):
@@ -62,7 +53,7 @@ def test_baseline_results_join_and_agree_with_fresh_ones(store):
 def test_the_manifest_says_how_each_model_was_scored(store):
     manifest = json.loads((store / "manifest.json").read_text())
     entry = manifest["models"]["mine"]
-    assert manifest["format_version"] == 2
+    assert manifest["format_version"] == 3
     assert entry["scoring"]["protocol"] == "corrected"
     assert {"pylint": "3.3.6", "pmd": "7.12.0", "semgrep": "1.120.0"}.items() <= entry[
         "tools"
@@ -134,7 +125,7 @@ def test_a_store_takes_one_benchmark_and_no_other_folder_is_taken_for_a_store(st
 
 def test_a_newer_format_is_refused(store):
     manifest = store / "manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 3}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 4}))
     assert "Upgrade" in cqbench("sql", "--store", store, "FROM rates", status=2).stderr
 
 

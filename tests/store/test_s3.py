@@ -1,12 +1,11 @@
 """Stores on a real S3 server, and what cqbench tells the AWS library."""
 
-import os
 import signal
 import sys
 
 import pytest
 
-from cqbench.core import locations
+from cqbench import open_store
 from cqbench.core.errors import InputError
 from tests.hosts import finish, network, rows_of
 from tests.support import ROOT, STARTER, command_line, cqbench
@@ -17,10 +16,10 @@ METADATA = "AWS_EC2_METADATA_DISABLED"
 _PRELUDE = """
 import os, sys, time
 from cqbench.core.errors import CqbenchError
-from cqbench.scoring.benchmark import Benchmark
 from cqbench.core.locations import Location
-from cqbench.store import lease, writer
-from cqbench.store.manifest import Scoring
+from cqbench.store import lock
+from cqbench.store.transaction import transaction
+from cqbench.scoring.manifest import ScoringSection
 store = Location.of(sys.argv[1])
 
 def wait_to_be_told():
@@ -35,19 +34,47 @@ for file in (file for folder in sys.argv[3:] for file in (root / folder).files()
     (store / file.relative_to(root)).copy_from(Path(file.path))
 """
 _HOLD = f"""{_PRELUDE}
-with writer.writing(store):
+with transaction(store) as change:
     wait_to_be_told()
 """
 _HOLD_AND_COMMIT = f"""{_HOLD}
     try:
-        writer.commit(store, Benchmark.find("starter"), Scoring(protocol="", rule_set=None), {{}})
+        change.commit(ScoringSection())
     except CqbenchError as error:
         sys.exit(str(error))
 """
 _TAKE_OVER_SOON = f"""{_PRELUDE}
-lease.LEASE_SECONDS = 2
-with writer.writing(store):
+lock.LEASE_SECONDS = 2
+with transaction(store):
     pass
+"""
+_READ_AFTER_SWEEPS = """
+import sys, cqbench
+method = cqbench.Method(structural_only=True)
+options = dict(benchmark="starter", store=sys.argv[1], method=method, languages=["python"])
+first = cqbench.sweep({"m": sys.argv[2]}, **options)
+before = first.sql("FROM gates ORDER BY ALL"), first.table("leaderboard")
+for _ in range(2):
+    cqbench.sweep({"m": sys.argv[2]}, overwrite=True, **options).close()
+assert (first.sql("FROM gates ORDER BY ALL"), first.table("leaderboard")) == before
+"""
+_COUNT_METADATA_CALLS = """
+import contextlib, http.server, os, subprocess, threading
+calls = []
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        calls.append(self.path)
+        self.send_error(404)
+    do_PUT = do_GET
+server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+os.environ["AWS_EC2_METADATA_SERVICE_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
+before = dict(os.environ), subprocess.check_output(["env"])
+import cqbench
+with contextlib.suppress(cqbench.CqbenchError, OSError):
+    cqbench.open_store("s3://bench/store")
+after = dict(os.environ), subprocess.check_output(["env"])
+print(bool(calls), "unchanged" if before == after else "changed")
 """
 
 
@@ -111,26 +138,48 @@ def test_an_unusable_store_is_refused(desk, store, env, message):
     assert message in finish(sweep(desk, store, MODELS[0], env=env), status=2).stderr
 
 
-@pytest.fixture
-def opened(monkeypatch):
-    """The setting under which each S3 client would have been made. None is."""
-    seen = []
-    monkeypatch.setattr(os, "environ", {})
-    monkeypatch.setattr(locations, "_s3", lambda *_: seen.append(os.environ.get(METADATA)))
-    return seen
+def test_keys_that_are_limited_to_a_prefix(desk):
+    keys = {"AWS_ACCESS_KEY_ID": "team", "AWS_SECRET_ACCESS_KEY": "only-for-tests"}
+    finish(sweep(desk, "s3://bench/team/store", MODELS[0], env=keys))
+    ask = command_line("sql", "--store", "s3://bench/team/store", "FROM models")
+    assert "careless" in desk.run(*ask, env=keys).stdout
+    assert "AWS_" in finish(sweep(desk, "s3://bench/other", MODELS[0], env=keys), status=2).stderr
 
 
-@pytest.mark.parametrize(("chosen", "disabled"), [(None, "true"), ("false", "false")])
-def test_instance_credentials_are_for_those_who_ask(opened, chosen, disabled):
-    if chosen:
-        os.environ[METADATA] = chosen
-    locations.Location.of("s3://bucket/key")
-    assert opened == [disabled]
+@pytest.mark.parametrize(
+    "setting", ["endpoint_url = {}", "services = own\n[services own]\ns3 =\n  endpoint_url = {}"]
+)
+def test_a_profiles_keys_go_to_its_server(desk, tmp_path, setting):
+    server, key, secret = (
+        desk.variables[f"AWS_{name}"]
+        for name in ("ENDPOINT_URL", "ACCESS_KEY_ID", "SECRET_ACCESS_KEY")
+    )
+    (tmp_path / "config").write_text(
+        f"[profile lab]\naws_access_key_id = {key}\naws_secret_access_key = {secret}\n"
+        + setting.format(server)
+    )
+    unset = [
+        f"--unset=AWS_{name}" for name in ("ENDPOINT_URL", "ACCESS_KEY_ID", "SECRET_ACCESS_KEY")
+    ]
+    sweeping = command_line("sweep", MODELS[0], *FLAGS, "--store=s3://bench/by-profile")
+    profile = {"AWS_PROFILE": "lab", "AWS_CONFIG_FILE": tmp_path / "config"}
+    assert "careless" in desk.run("env", *unset, *sweeping, env=profile).stdout
+
+
+def test_an_open_store_outlasts_later_sweeps(desk):
+    desk.run(sys.executable, "-c", _READ_AFTER_SWEEPS, "s3://bench/kept", MODELS[0])
+
+
+@pytest.mark.parametrize(("chosen", "is_asked"), [([], False), ([f"{METADATA}=false"], True)])
+def test_instance_credentials_are_for_those_who_ask(desk, chosen, is_asked):
+    """The metadata service here is the script's own server, on loopback."""
+    unset = [f"--unset={name}" for name in (METADATA, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")]
+    printed = desk.run("env", *unset, *chosen, sys.executable, "-c", _COUNT_METADATA_CALLS).stdout
+    assert printed.split() == [str(is_asked), "unchanged"]
 
 
 @pytest.mark.parametrize("uri", ["s3://key:secret@bucket/store", "s3://", "other://secret/store"])
-def test_other_uris_are_refused_and_not_repeated(opened, uri):
+def test_other_uris_are_refused_and_not_repeated(uri):
     with pytest.raises(InputError, match="s3://BUCKET/KEY") as refusal:
-        locations.Location.of(uri)
+        open_store(uri)
     assert "secret" not in str(refusal.value)
-    assert opened == []

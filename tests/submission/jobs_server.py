@@ -91,6 +91,7 @@ def _plain_reply(job_id):
     content = io.BytesIO()
     with ZipFile(content, "w") as reply:
         reply.writestr("output.txt", PRINTED)
+        reply.writestr("removed.txt", "")
     return {f"{job_id}.zip": content.getvalue()}
 
 

@@ -214,10 +214,11 @@ def test_a_reply_that_is_always_damaged_is_not_used(server, submit):
 
 def test_a_large_reply_comes_in_pieces_that_are_retried_alone(server, submit, tmp_path):
     def write_reply(job_id):
-        job.write_reply(job_id, tmp_path, [output], tmp_path)
+        job.write_reply(job_id, tmp_path, [output, removed], tmp_path)
         return {file.name: file.read_bytes() for file in tmp_path.glob(f"{job_id}*")}
 
-    output = tmp_path / job.OUTPUT
+    output, removed = tmp_path / job.OUTPUT, tmp_path / job.REMOVED
+    removed.touch()
     output.write_text("x" * job.REPLY_PIECE_BYTES)
     server.write_reply, server.faults["download"] = write_reply, [None, "cut"]
     assert len(finish(submit()).stdout) == job.REPLY_PIECE_BYTES

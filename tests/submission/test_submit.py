@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from cqbench import Columns
 from cqbench.analyzers.protocols import PROTOCOLS
 from cqbench.core.errors import InputError, ToolError
 from cqbench.inputs.sources import find_sources
@@ -23,6 +24,7 @@ def options(tmp_path, monkeypatch):
     monkeypatch.setattr("cqbench.submission.jobs_api.urlopen", pytest.fail)
     monkeypatch.setenv("RAY_AUTH_MODE", "disabled")
     unset = dict.fromkeys(["--rules", "--mappings", "--structural-only", "--rescore-baselines"])
+    unset |= {"--id-column": "task_id", "--code-column": None, "--reply-column": None}
     return {"--benchmark": "starter", "--store": str(tmp_path / "store"), **unset}
 
 
@@ -43,19 +45,23 @@ def test_bad_input(options, tmp_path, address, model, changed, variables, messag
     assert not (tmp_path / "store").exists()
 
 
+def naming(arguments):
+    return [(each.given_name, each.label) for each in find_sources(arguments, Columns())]
+
+
 def test_models_keep_their_names_on_the_cluster(options, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("grid/model=a/t=1/part.jsonl", "grid/model=b/t=1/part.jsonl", "x=y.jsonl"):
         write_rows(tmp_path / name, [{}])
     (tmp_path / "link.jsonl").symlink_to(MODEL)
     given = ["grid", "grid/model=a/t=1", "named=grid/model=b", "x=y.jsonl", "link.jsonl"]
-    models = [source.model() for source in find_sources(given)]
+    models = naming(given)
     packed = io.BytesIO()
-    pack_sweep(given, options).write(packed)
+    pack_sweep(given, options).write(packed, None)
     ZipFile(packed).extractall("cluster")
     monkeypatch.chdir("cluster")
     arguments = json.loads(ZipFile(packed).read("arguments.json"))
-    assert [source.model() for source in find_sources(arguments[-len(given) :])] == models
+    assert naming(arguments[-len(given) :]) == models
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cqbench import InputError, parse_suites
+from cqbench import Columns, InputError, parse_suites
+from cqbench.core.locations import Location
 from cqbench.suites.frames import FrameError, read_frame
 from cqbench.suites.problems import Problems
-from cqbench.suites.solutions import read_solutions
+from cqbench.suites.solutions import stage_solutions
 from cqbench.suites.suite import Suite, suite_in_reply
 from cqbench.suites.suite import Test as SuiteTest
 from cqbench.suites.trials import heavy_libraries
@@ -43,6 +44,10 @@ REPLIES = {
     reply_with("-" * 100_000 + "1"): "not Python",
     reply_with("x" + "+x" * 300_000): "not Python",  # crashes the parser
 }
+
+
+def read_solutions(path):
+    return stage_solutions(path, Problems.find("example"), Columns(), Location.of("store"))
 
 
 def test_replies(tmp_path):
@@ -108,9 +113,7 @@ def test_files_may_come_from_a_generator(tmp_path):
 def test_parse_loses_nothing(tmp_path):
     good, out = {"instance_id": 0, "sample": 0, "raw_text": ""}, tmp_path / "out"
     bad = [good, good, {"raw_text": ""}, {"instance_id": 1}, {"instance_id": 1, "raw_text": 5}]
-    with pytest.raises(
-        InputError, match=r"(?s)4 faults.*line 2: sample 0 of problem 0 is repeated"
-    ):
+    with pytest.raises(InputError, match=r"(?s)4 faults.*line 2: sample 0 of task 0 is repeated"):
         parse_suites(write_rows(tmp_path / "m.jsonl", bad), output_dir=out)
     assert not out.exists()
     parse_suites(write_rows(tmp_path / "m.jsonl", [good]), output_dir=out)
@@ -123,17 +126,16 @@ def test_parse_loses_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("row", "code"),
     [
-        ({"code": ["    return x\n</code>\nmore", "other"]}, "    return x\n"),
+        ({"code": ["    return x\n</code>\nmore"]}, "    return x\n"),
         ({"code": "```python\nx = 1\n```\nprose"}, "\nx = 1\n"),
         ({"code": "<code>\nx = 1\nEND SOLUTION\n"}, "\nx = 1"),
-        ({"code": []}, ""),
         ({"extracted_code": "  x = '```'", "raw_text": "other"}, "  x = '```'"),
         (
             {"raw_text": "<think>\n```python\na\n```\n</think>\nSo:\n```python\n    b\n```"},
             "    b\n",
         ),
         ({"raw_text": "So:\n<code>\nb\n</code> done", "extracted_code": None}, "\nb\n"),
-        ({"raw_text": None}, ""),
+        ({"raw_text": ""}, ""),
         ({"raw_text": "```python\nb\n```\nOutput:\n```\n  1 2\n```"}, "b\n"),
         ({"raw_text": "```\nb\n```\nOutput:\n```\n  1 2\n```"}, "b\n"),
         ({"raw_text": "<code>b</code>\n```python\nusage\n```"}, "b"),
@@ -146,7 +148,7 @@ def test_parse_loses_nothing(tmp_path):
 )
 def test_solutions(tmp_path, row, code):
     file = write_rows(tmp_path / "m.jsonl", [{"metadata": {"problem_id": 1}, **row}])
-    [model] = read_solutions(file, Problems.find("example"))
+    [model] = read_solutions(file)
     assert list(model.rows()) == [{"instance_id": 1, "sample": 0, "code": code}]
 
 
@@ -156,7 +158,6 @@ def test_solutions(tmp_path, row, code):
         ("domain=mbpp/model=m", [{}], "not in a cell"),
         ("domain=ds1000/role=tests_py/model=m", [{}], "not in a cell"),
         ("plain", [{"role": "tests_py"}], "Give only solutions"),
-        ("plain", [{"thinking_mode": "think"}, {"thinking_mode": "nothink"}], "thinking_mode"),
     ],
 )
 def test_other_data_is_not_taken_for_solutions(tmp_path, folder, rows, message):
@@ -164,7 +165,7 @@ def test_other_data_is_not_taken_for_solutions(tmp_path, folder, rows, message):
         tmp_path / folder / "m.jsonl", [{"instance_id": 1, "code": "", **row} for row in rows]
     )
     with pytest.raises(InputError, match=message):
-        read_solutions(tmp_path, Problems.find("example"))
+        read_solutions(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -187,8 +188,8 @@ def test_only_ds1000s_cells_are_read(tmp_path):
         "math/model=m": "x",
     }.items():
         write_rows(tmp_path / f"domain={cell}/data.jsonl", [{"instance_id": id_, "code": ""}])
-    models = read_solutions(tmp_path, Problems.find("example"))
-    assert [model.author.name for model in models] == ["m/temp=0.6", "m/temp=1.0"]
+    models = read_solutions(tmp_path)
+    assert [model.model.name for model in models] == ["m/temp=0.6", "m/temp=1.0"]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from tests.hosts import wait_for
 from tests.support import (
     ROOT,
     STARTER,
+    ask,
     command_line,
     cqbench,
     read_rows,
@@ -62,25 +63,18 @@ def case(x, result):
     return {"setup": f"x = {x}", "check": f"assert result == {result}"}
 
 
-def rows(store, query):
-    with api.open_store(store) as opened:
-        return [tuple(row.values()) for row in opened.sql(query).to_pylist()]
-
-
 def test_the_example(demo):
     store = demo / "store"
     columns = "model, suites, parsed, tests, assertion_pass_rate, phi_parsed, phi_all"
-    assert rows(store, f"SELECT {columns} FROM suite_rates WHERE {OVERALL}") == [
+    assert ask(store, f"SELECT {columns} FROM suite_rates WHERE {OVERALL}") == [
         ("careful", 24, 23, 67, 57 / 67, 13 / 23, 13 / 24),
         ("hurried", 24, 21, 47, 26 / 47, 3 / 21, 3 / 24),
     ]
-    kinds = rows(
-        store, f"SELECT kind, tests FROM error_kinds WHERE model = 'hurried' AND {OVERALL}"
-    )
+    kinds = ask(store, f"SELECT kind, tests FROM error_kinds WHERE model = 'hurried' AND {OVERALL}")
     assert kinds[:3] == [("AssertionError", 9), ("NameError", 8), ("KeyError", 2)]
-    assert rows(store, "SELECT sum(passed::INT), count(*) FROM correctness") == [(20, 40)]
+    assert ask(store, "SELECT sum(passed::INT), count(*) FROM correctness") == [(20, 40)]
     # Right values, but by a loop, which `test_string` forbids.
-    assert rows(store, "SELECT passed FROM correctness WHERE (instance_id, sample) = (4, 1)") == [
+    assert ask(store, "SELECT passed FROM correctness WHERE (instance_id, sample) = (4, 1)") == [
         (False,)
     ]
     assert "| hurried | Numpy | 12.5% (" in (demo / "report/report.md").read_text()
@@ -91,7 +85,7 @@ def test_stock_duckdb_gives_the_same(demo, monkeypatch):
     with duckdb.connect() as stock:
         stock.execute((demo / "store/views.sql").read_text())
         for view in ("suite_rates", "error_kinds", "pass_at_k", "agreement", "leaderboard"):
-            assert stock.sql(f"FROM {view}").fetchall() == rows(demo / "store", f"FROM {view}")
+            assert stock.sql(f"FROM {view}").fetchall() == ask(demo / "store", f"FROM {view}")
 
 
 def test_written_verdicts_load_into_the_same_views(demo, tmp_path):
@@ -103,8 +97,8 @@ def test_written_verdicts_load_into_the_same_views(demo, tmp_path):
     settings = {"problems": "example", "overwrite": True, "store": tmp_path / "store"}
     api.import_verdicts(tmp_path / "set", **settings).close()
     known = "SELECT assertion_pass_rate, phi_parsed, phi_parsed_lo FROM suite_rates"
-    assert rows(tmp_path / "store", known) == rows(demo / "store", known)
-    assert set(rows(tmp_path / "store", "SELECT parse_rate, phi_all FROM suite_rates")) == {
+    assert ask(tmp_path / "store", known) == ask(demo / "store", known)
+    assert set(ask(tmp_path / "store", "SELECT parse_rate, phi_all FROM suite_rates")) == {
         (None, None)
     }
     cqbench("report", "--store", tmp_path / "store", "--output-dir", tmp_path / "report")
@@ -112,7 +106,7 @@ def test_written_verdicts_load_into_the_same_views(demo, tmp_path):
     api.parse_suites(EXAMPLE / "rollouts", output_dir=tmp_path / "set")
     api.import_verdicts(tmp_path / "set", **settings).close()
     for view in ("FROM suite_rates", "FROM error_kinds"):
-        assert rows(tmp_path / "store", view) == rows(demo / "store", view)
+        assert ask(tmp_path / "store", view) == ask(demo / "store", view)
 
     api.judge_faithfulness(tmp_path / "set", **settings).close()
     assert (
@@ -162,9 +156,9 @@ def test_intervals_resample_problems(doubling, tmp_path):
         method="percentile",
         rng=random,
     ).confidence_interval
-    [found] = rows(tmp_path / "s", f"SELECT COLUMNS('^assertion') FROM suite_rates WHERE {OVERALL}")
+    [found] = ask(tmp_path / "s", f"SELECT COLUMNS('^assertion') FROM suite_rates WHERE {OVERALL}")
     assert found == pytest.approx((passed.sum() / tests.sum(), *expected), abs=0.01)
-    assert rows(tmp_path / "s", "SELECT DISTINCT kind FROM error_kinds") == [("B",)]
+    assert ask(tmp_path / "s", "SELECT DISTINCT kind FROM error_kinds") == [("B",)]
 
 
 def test_pass_at_k(doubling, tmp_path):
@@ -178,10 +172,10 @@ def test_pass_at_k(doubling, tmp_path):
     done = cqbench("suites", "correctness", file, "--problems", doubling, "--store", tmp_path / "s")
     assert "22 runs, 2 of them distinct" in done.stderr
     assert dict(
-        rows(tmp_path / "s", f"SELECT k, pass_at_k FROM pass_at_k WHERE {OVERALL}")
+        ask(tmp_path / "s", f"SELECT k, pass_at_k FROM pass_at_k WHERE {OVERALL}")
     ) == pytest.approx(
         {
-            k: np.mean([1 - math.comb(n - c, k) / math.comb(n, k) for n, c in counts.values()])
+            k: sum(1 - math.comb(n - c, k) / math.comb(n, k) for n, c in counts.values()) / 40
             for k in range(1, 7)
         }
     )
@@ -209,7 +203,7 @@ def test_the_pick(doubling, tmp_path):
     ]
     store = tmp_path / "s"
     api.judge_agreement(files[0], suites=files[1], problems=doubling, store=store).close()
-    assert rows(
+    assert ask(
         store, "SELECT sample, score, tied, by_agreement FROM agreement_picks ORDER BY instance_id"
     ) == [
         (4, 3, 1, 1),
@@ -217,7 +211,7 @@ def test_the_pick(doubling, tmp_path):
         (0, math.sqrt(2), 2, 0.5),
         (0, 0, 2, 0.5),
     ]
-    [overall] = rows(
+    [overall] = ask(
         store, f"SELECT by_agreement, at_random, best_possible FROM agreement WHERE {OVERALL}"
     )
     assert overall == pytest.approx((0.5, 0.35, 1))
@@ -225,7 +219,7 @@ def test_the_pick(doubling, tmp_path):
         SELECT DISTINCT t.sample, test_idx
         FROM agreement_runs JOIN agreement_tests t USING (instance_id)
         WHERE instance_id = 0 AND passes[place] = '0' ORDER BY ALL"""
-    assert rows(store, failing) == [(0, 1), (1, 0)]
+    assert ask(store, failing) == [(0, 1), (1, 0)]
 
 
 def test_the_draw_is_seeded_and_nested(doubling, tmp_path):
@@ -239,8 +233,8 @@ def test_the_draw_is_seeded_and_nested(doubling, tmp_path):
         api.judge_agreement(
             file, suites=file, problems=doubling, store=tmp_path / "s", **settings
         ).close()
-        assert len(rows(tmp_path / "s", "FROM agreement_tests")) == limit
-        return set(rows(tmp_path / "s", "SELECT sample FROM agreement_runs"))
+        assert len(ask(tmp_path / "s", "FROM agreement_tests")) == limit
+        return set(ask(tmp_path / "s", "SELECT sample FROM agreement_runs"))
 
     assert drawn(both, 3, 0) < drawn(both[::-1], 6, 0) != drawn(both, 6, 1)
 
@@ -253,7 +247,7 @@ def test_an_interrupted_run_resumes(doubling, tmp_path):
     file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "raw_text": text} for text in slow])
     judge = ["suites", "faithfulness", file, "--problems", doubling, "--no-cache", "--store"]
     run = subprocess.Popen(command_line(*judge, tmp_path / "a", "--shard-size=1", "--workers=1"))
-    wait_for(lambda: list(tmp_path.glob("a/unfinished-suites/*/*.parquet")))
+    wait_for(lambda: list(tmp_path.glob("a/unfinished/*/*.parquet")))
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130
     other = write_rows(tmp_path / "other.jsonl", [{"instance_id": 1, "code": ""}])
@@ -262,8 +256,8 @@ def test_an_interrupted_run_resumes(doubling, tmp_path):
     assert "resumed" in cqbench(*judge, tmp_path / "a").stderr
     cqbench(*judge, tmp_path / "b", "--address=local")
     assert suite_rows(tmp_path / "a") == suite_rows(tmp_path / "b")
-    assert rows(tmp_path / "a", "SELECT sum(ref_pass::INT) FROM faithfulness") == [(20,)]
-    assert not (tmp_path / "a/unfinished-suites").exists()
+    assert ask(tmp_path / "a", "SELECT sum(ref_pass::INT) FROM faithfulness") == [(20,)]
+    assert not (tmp_path / "a/unfinished").exists()
 
 
 def test_a_store_keeps_what_it_has(demo, doubling, tmp_path):
@@ -316,7 +310,7 @@ def test_a_missing_data_set_is_refused(doubling, tmp_path):
     for content in "ab":  # the cache must tell them apart
         (tmp_path / "seaborn-data/mine.csv").write_text(content)
         api.judge_correctness(file, overwrite=True, **settings).close()
-        assert rows(tmp_path / "s", "SELECT passed FROM correctness") == [(content == "a",)]
+        assert ask(tmp_path / "s", "SELECT passed FROM correctness") == [(content == "a",)]
 
 
 def test_a_store_of_format_1_opens_whole_and_takes_suites(tmp_path):
@@ -327,14 +321,14 @@ def test_a_store_of_format_1_opens_whole_and_takes_suites(tmp_path):
         ("hurried", "python:read-config", 1, 0),
         ("hurried", "python:write-atomically", 0, 1),
     ]
-    assert rows(store, RELEASED_GATES) == released
+    assert ask(store, RELEASED_GATES) == released
     name = "<b>&'|=x"
     for _ in range(2):  # the second commit removes what the first no longer lists
         api.judge_correctness(
             {name: EXAMPLE / "solutions"}, problems="example", store=store, overwrite=True
         ).close()
-    assert rows(store, RELEASED_GATES) == released
-    assert len(rows(store, "FROM comparisons")) == 20
+    assert ask(store, RELEASED_GATES) == released
+    assert len(ask(store, "FROM comparisons")) == 20
     cqbench("report", "--store", store, "--output-dir", tmp_path / "report")
     page = (tmp_path / "report/report.html").read_text()
     assert "Leaderboard" in page
@@ -350,4 +344,49 @@ def test_sweeps_leave_suites_alone(demo, tmp_path):
             {f"my {model}": file}, benchmark="starter", store=store, languages=["c"], method=method
         ).close()
     assert suite_rows(store) == suite_rows(demo / "store")
-    assert ("my hurried",) in rows(store, "SELECT model FROM leaderboard")
+    assert ("my hurried",) in ask(store, "SELECT model FROM leaderboard")
+
+
+def test_a_problem_without_an_answer_counts_as_failed(doubling, tmp_path):
+    right, wrong = "result = 2 * x", "result = x"
+    file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "code": [right, wrong] * 2}])
+    done = cqbench("suites", "correctness", file, "--problems", doubling, "--store", tmp_path / "s")
+    assert "1.000" not in done.stdout
+    chances = f"SELECT k, pass_at_k, answered FROM pass_at_k WHERE {OVERALL} AND k IN (1, 4)"
+    assert ask(tmp_path / "s", chances) == [(1, 0.5 / 40, 1), (4, 1 / 40, 1)]
+
+
+def test_rates_on_fewer_problems_stand_apart(doubling, tmp_path):
+    for name, count in {"few": 1, "all": 40}.items():
+        rollouts = [{"instance_id": n, "raw_text": reply_with(case(1, 2))} for n in range(count)]
+        write_rows(tmp_path / f"in/{name}.jsonl", rollouts)
+    flags = ["--problems", doubling, "--store", tmp_path / "s"]
+    printed = cqbench("suites", "faithfulness", tmp_path / "in", *flags).stdout
+    assert printed.index("\nall ") < printed.index("not comparable") < printed.index("\nfew ")
+
+
+def test_agreement_does_not_outlive_its_solutions(doubling, tmp_path):
+    settings = {"problems": doubling, "store": tmp_path / "s"}
+    suites = write_rows(tmp_path / "t.jsonl", [{"instance_id": 0, "raw_text": reply_with("")}])
+    file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "code": "result = 2 * x"}])
+    api.judge_agreement({"m": file, "other": file}, suites=suites, **settings).close()
+    api.judge_correctness(file, overwrite=True, **settings).close()
+    assert ask(tmp_path / "s", "SELECT model FROM agreement_runs ORDER BY 1") == [
+        ("m",),
+        ("other",),
+    ]
+    write_rows(file, [{"instance_id": 0, "code": "result = 0"}])
+    api.judge_correctness(file, overwrite=True, **settings).close()
+    assert ask(tmp_path / "s", "SELECT model FROM agreement_runs") == [("other",)]
+
+
+def test_suites_read_what_sweeps_read(doubling, tmp_path):
+    body = {"choices": [{"message": {"content": "```python\nresult = 2 * x\n```"}}]}
+    batch = [{"custom_id": "0", "error": "busy"}, {"custom_id": "0", "response": {"body": body}}]
+    named = [{"number": 0, "answer": "result = 2 * x"}]
+    flags = ["--problems", doubling, "--store", tmp_path / "s"]
+    cqbench("suites", "correctness", write_rows(tmp_path / "a.jsonl", batch), *flags)
+    flags += ["--id-column=number", "--code-column=answer"]
+    cqbench("suites", "correctness", write_rows(tmp_path / "b.jsonl", named), *flags)
+    passed = "SELECT model, passed FROM correctness ORDER BY 1"
+    assert ask(tmp_path / "s", passed) == [("a", True), ("b", True)]

@@ -3,8 +3,9 @@
 from typing import Any
 
 from cqbench.core.terminal import counted, printable
-from cqbench.reporting.tables import print_table
+from cqbench.reporting.tables import interval, print_table
 from cqbench.store.database import Database
+from cqbench.store.store import Store
 
 SCOPE = (
     "CQBench tasks are chosen to be issue-prone. A score speaks of robustness on such tasks: "
@@ -32,8 +33,8 @@ def print_rates(database: Database) -> None:
     _print_shortfalls(rows[-1:])
 
 
-def print_leaderboard(database: Database) -> None:
-    rows = database.rows("FROM leaderboard")
+def print_leaderboard(store: Store) -> None:
+    rows = store.table("leaderboard").to_pylist()
     languages = sorted({row["language"] for row in rows} - {"all"})
     principal = {(row["model"], row["language"]): row["clean_strict_at_1"] for row in rows}
     pooled = [row for row in rows if row["language"] == "all"]
@@ -88,10 +89,6 @@ def print_comparison(rows: list[dict[str, Any]]) -> None:
             if row["metric"] == metric
         ],
     )
-
-
-def interval(low: float | None, high: float | None, sign: str) -> str:
-    return "" if low is None else f"{low:{sign}.3f} to {high:{sign}.3f}"
 
 
 def _print_shortfalls(pooled: list[dict[str, Any]]) -> None:

@@ -4,9 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from cqbench.reporting.layout import Row
 from cqbench.store.database import Database
-
-Row = dict[str, Any]
 
 PRINCIPAL_RATE, STRICTEST_GATE = "clean_strict_at_1", "strict_nontrivial_rate"
 RATE_LABELS = {

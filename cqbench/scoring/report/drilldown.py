@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from cqbench.analyzers.scripts.java_wrapping import wrap
 from cqbench.core.terminal import printable
-from cqbench.reporting.layout import clipped, one_line
-from cqbench.scoring.report.contents import Page, Row, is_analyzed, is_frozen
+from cqbench.reporting.layout import Row, clipped, one_line
+from cqbench.scoring.report.contents import Page, is_analyzed, is_frozen
 from cqbench.store.database import Database
 
 # Together these bound the size of the HTML file.

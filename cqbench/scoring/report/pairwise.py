@@ -4,8 +4,8 @@ from itertools import combinations
 
 from cqbench.core.terminal import counted
 from cqbench.reporting import layout
-from cqbench.reporting.layout import Cell, Section, Span, Table, percent
-from cqbench.scoring.report.contents import Page, Row
+from cqbench.reporting.layout import Cell, Row, Section, Span, Table, percent
+from cqbench.scoring.report.contents import Page
 
 _LEVEL = 0.05
 _MODELS_SHOWN = 40

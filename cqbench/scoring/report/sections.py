@@ -6,20 +6,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from cqbench.core.terminal import counted
 from cqbench.reporting import layout
-from cqbench.reporting.layout import NOT_ANALYZED, Cell, Section, Span, Table, percent
+from cqbench.reporting.layout import NOT_ANALYZED, Cell, Row, Section, Span, Table, percent
+from cqbench.scoring.manifest import ModelEntry
 from cqbench.scoring.report.contents import (
     ODC_LABELS,
     PRINCIPAL_RATE,
     RATE_LABELS,
     STRICTEST_GATE,
     Page,
-    Row,
     is_analyzed,
     is_frozen,
 )
 from cqbench.scoring.report.pairwise import pairwise
 from cqbench.scoring.tables import NO_RULE_SET
-from cqbench.store.manifest import ModelEntry
 
 _FUNNEL = {
     "submitted_rate": "Submitted",

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from cqbench.core.errors import InputError
-from cqbench.core.faults import Faults, quoted
+from cqbench.core.faults import quoted
 from cqbench.core.terminal import counted, tell
+from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Source
-from cqbench.scoring.predictions import Columns, PredictionReader, Target
+from cqbench.scoring.predictions import Predictions, Target
 from cqbench.store.database import Database
 
 # Results do not name the target. To pick a block of a raw reply, a function in it will do.
@@ -34,14 +35,8 @@ def attach_code(database: Database, sources: Sequence[Source], columns: Columns)
         row["task_id"]: Target(position, row["language"], row["name"])
         for position, row in enumerate(database.rows(_TARGETS))
     }
-    faults = Faults()
-    reader = PredictionReader(targets, columns, faults, one_each=True)
-    rows = [
-        {"task_id": sample.task_id, "code": sample.code}
-        for source in sources
-        for sample in reader.read(source)
-    ]
-    faults.check()
+    samples = Predictions(sources, targets, columns, one_each=True)
+    rows = [{"task_id": sample.task_id, "code": sample.code} for _, sample in samples]
     database.register(predicted=pa.Table.from_pylist(rows, _PREDICTED))
     database.register(matched=(matched := database.query(_MATCHED)))
     if others := database.rows("SELECT task_id FROM matched WHERE NOT matches"):

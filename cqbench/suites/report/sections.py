@@ -1,21 +1,21 @@
-"""The sections of a report on test suites and solutions."""
+"""Assembles the report on a store's test suites and solutions, for `cqbench report`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
+from cqbench.core.terminal import counted
 from cqbench.reporting import layout
-from cqbench.reporting.layout import Cell, Section, Span, Table, percent
+from cqbench.reporting.layout import Cell, Row, Section, Span, Table, percent
+from cqbench.reporting.report import Report
 from cqbench.reporting.tables import csv_text
-from cqbench.scoring.report.contents import Row
-from cqbench.store.database import Database
-from cqbench.store.manifest import SuiteRun
+from cqbench.store.store import Store
+from cqbench.suites.manifest import SuiteRun, SuitesSection
+from cqbench.suites.report.console import by_coverage
 
-SUITE_SCOPE = (
+_SCOPE = (
     "Each figure has its 95% bootstrap interval. Problems are resampled with all their samples, so "
     "the interval says how much the figure depends on which problems were asked."
 )
-_VIEWS = ("suite_rates", "error_kinds", "pass_at_k", "agreement")
-SUITE_FILES = tuple(f"{view}.csv" for view in _VIEWS)
 
 _GROUPINGS = {"library": "library", "perturbation_type": "perturbation type"}
 _RATES = {
@@ -34,24 +34,28 @@ _KINDS_SHOWN = 7
 _SHOWN_TOOLS = ("python", "numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "pytorch")
 
 
-class SuiteReport:
-    def __init__(self, database: Database, runs: Sequence[SuiteRun]) -> None:
+def store_report(store: Store) -> Report | None:
+    """None if the store holds no result of `cqbench suites`."""
+    if not (suites := store.manifest.section(SuitesSection).suites):
+        return None
+    builders = {
+        "suite_rates": _faithfulness,
+        "error_kinds": _errors,
+        "pass_at_k": _correctness,
+        "agreement": _agreement,
+    }
+    with store.connect() as database:
         database.override(suite_estimates=database.query("FROM suite_estimates"))
-        self._views = {view: database.query(f"FROM {view}") for view in _VIEWS}
-        self._runs = runs
-
-    @property
-    def files(self) -> dict[str, str]:
-        views = self._views.items()
-        return {
-            f"{view}.csv": csv_text(rows.column_names, rows.to_pylist()) for view, rows in views
-        }
-
-    @property
-    def sections(self) -> list[Section]:
-        builders = _faithfulness, _errors, _correctness, _agreement
-        pairs = zip(builders, self._views.values(), strict=True)
-        return [*(build(rows.to_pylist()) for build, rows in pairs if rows), _methods(self._runs)]
+        views = {view: database.query(f"FROM {view}") for view in builders}
+    sections = [build(views[view].to_pylist()) for view, build in builders.items() if views[view]]
+    models = {name for run in suites.runs for name in (run.model, run.suite_model) if name}
+    return Report(
+        brand="Test suites",
+        heading=f"{counted(len(models), 'model')}, {counted(suites.problems, 'problem')}",
+        scope=_SCOPE,
+        files={f"{view}.csv": csv_text(t.column_names, t.to_pylist()) for view, t in views.items()},
+        sections=[*sections, _methods(suites.runs)],
+    )
 
 
 def _faithfulness(rows: list[Row]) -> Section:
@@ -93,13 +97,18 @@ def _correctness(rows: list[Row]) -> Section:
     def cells(row: Row) -> list[Cell]:
         own, few = row["by"], layout.missing("too few samples")
         chances = (_rate(own[k], "pass_at_k", drawn=k == 1) if k in own else few for k in ks)
-        return [*chances, layout.count(row["problems"])]
+        return [*chances, layout.count(row["problems"]), layout.count(row["answered"])]
 
     return Section(
         "Correctness",
-        "pass@k is the chance that one of k solutions passes the problem's own tests, over the "
-        "problems that the model answered.",
-        _tables(_spread(rows, "k"), ["Model"], [*(f"pass@{k}" for k in ks), "Problems"], cells),
+        "pass@k is the chance that one of k solutions passes the problem's own tests. A problem "
+        "that a model did not answer counts as failed.",
+        _tables(
+            _spread(rows, "k"),
+            ["Model"],
+            [*(f"pass@{k}" for k in ks), "Problems", "Answered"],
+            cells,
+        ),
     )
 
 
@@ -137,7 +146,10 @@ def _tables(
     def names(row: Row) -> list[Cell]:
         return [layout.name(row[column]) for column in ("model", "suite_model") if column in row]
 
-    tables = [Table([*models, *header], [names(r) + cells(r) for r in rows if _is_overall(r)])]
+    tables = [
+        Table([*models, *header], [names(row) + cells(row) for row in own], caption)
+        for caption, own in by_coverage(list(filter(_is_overall, rows))).items()
+    ]
     for column, label in _GROUPINGS.items():
         own = [[*names(r), layout.words(r[column]), *cells(r)] for r in rows if r[column] != "all"]
         if own:
@@ -170,6 +182,6 @@ def _rate(row: Row, column: str, *, drawn: bool = False) -> Cell:
     sign, unit = ("+", " points") if column == "gain" else ("", "%")
     return Cell(
         percent(value, sign) + unit,
-        f"{percent(low, sign)} to {percent(high, sign)}",
-        span=Span(low, value, high) if drawn else None,
+        "" if low is None else f"{percent(low, sign)} to {percent(high, sign)}",
+        span=Span(low, value, high) if drawn and low is not None else None,
     )

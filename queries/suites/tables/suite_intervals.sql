@@ -7,5 +7,6 @@ CREATE TABLE suite_intervals (
     perturbation_type VARCHAR,
     metric VARCHAR,
     ci_lo DOUBLE,
-    ci_hi DOUBLE
+    ci_hi DOUBLE,
+    problems INTEGER
 );

@@ -50,6 +50,15 @@ ks AS (
     SELECT model, unnest(list_distinct([1, 2, 3, 4, 5, 10, 20, 50, 100, min(n)])) AS k
     FROM solutions
     GROUP BY model
+),
+
+-- A problem that a model did not answer counts as failed, for every k.
+chances AS (
+    SELECT model, instance_id, k, if(n IS NULL, 0, at_least_one(n, passing, k)) AS chance
+    FROM ks
+    CROSS JOIN problems
+    LEFT JOIN solutions USING (model, instance_id)
+    QUALIFY k <= min(n) OVER (PARTITION BY model)
 )
 
 SELECT 'faithfulness' AS job, model, NULL::VARCHAR AS suite_model, instance_id, metric,
@@ -58,10 +67,8 @@ FROM (FROM suite_metrics UNION ALL FROM error_metrics)
 
 UNION ALL
 
-SELECT 'correctness', model, NULL, instance_id, 'pass@' || k, at_least_one(n, passing, k), 1
-FROM solutions
-JOIN ks USING (model)
-QUALIFY k <= min(n) OVER (PARTITION BY model)
+SELECT 'correctness', model, NULL, instance_id, 'pass@' || k, chance, 1
+FROM chances
 
 UNION ALL
 

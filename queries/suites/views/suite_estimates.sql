@@ -8,11 +8,22 @@ WITH pooled AS (
     FROM problem_scores
     JOIN problem_groups USING (instance_id)
     GROUP BY ALL
+),
+
+-- Format 2 resampled only the problems that a model answered, and did not store their number.
+outdated AS (
+    SELECT model FROM correctness
+    GROUP BY model HAVING count(DISTINCT instance_id) < (SELECT count(*) FROM problems)
+),
+
+intervals AS (
+    SELECT * FROM suite_intervals
+    WHERE NOT (job = 'correctness' AND problems IS NULL AND model IN (FROM outdated))
 )
 
 SELECT pooled.*, hits / nullif(total, 0) AS estimate, ci_lo, ci_hi
 FROM pooled
-LEFT JOIN suite_intervals AS stored
+LEFT JOIN intervals AS stored
     ON (pooled.job, pooled.model, pooled.library, pooled.perturbation_type, pooled.metric)
         = (stored.job, stored.model, stored.library, stored.perturbation_type, stored.metric)
     AND pooled.suite_model IS NOT DISTINCT FROM stored.suite_model

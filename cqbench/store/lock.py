@@ -1,22 +1,46 @@
-"""A lock on S3, made of what every such server can do: write, list and delete.
+"""The lock that a transaction holds, so that a store has one writer at a time.
 
-Whoever writes a claim and then lists no other holds the lock. The holder keeps replacing its
-claim with a newer one, so a claim that has grown old is a dead run's, and anyone may delete it.
+On a disk it is a file lock. On S3 it is a lease, made of what every such server can do: whoever
+writes a claim and then lists no other holds it. The holder keeps replacing its claim with a newer
+one, so a claim that has grown old is a dead run's, and anyone may delete it.
 """
 
 import random
 import secrets
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from filelock import FileLock
 from pyarrow import fs
 
 from cqbench.core.errors import CqbenchError
 from cqbench.core.locations import Location
+from cqbench.core.terminal import tell
+from cqbench.store.manifest import PRIVATE
 
 LEASE_SECONDS = 30.0
 _RENEWALS_PER_LEASE = 6
+
+
+@contextmanager
+def writer_lock(store: Location) -> Iterator[Callable[[], None]]:
+    """Wait to be the only writer. Yields a function that raises if the lock has been lost."""
+    folder = store / PRIVATE
+    if store.is_local:
+        Path(folder.path).mkdir(parents=True, exist_ok=True)
+    lock = FileLock((folder / "lock").path) if store.is_local else Lease(folder / "writers")
+    try:
+        lock.acquire(blocking=False)
+    except TimeoutError:
+        tell(f"Another run is writing to {store}. Waiting for it to finish.")
+        lock.acquire()
+    try:
+        yield lock.renew if isinstance(lock, Lease) else lambda: None
+    finally:
+        lock.release()
 
 
 class Lease:
@@ -31,7 +55,7 @@ class Lease:
         while not self._try_to_claim():
             if not blocking:
                 raise TimeoutError
-            # At random, so that two who saw each other do not meet again.
+            # The wait is random, so that two runs that saw each other do not collide again.
             time.sleep(random.uniform(0.1, 0.5) * LEASE_SECONDS / _RENEWALS_PER_LEASE)
         self._keeper.start()
 
@@ -69,7 +93,7 @@ class Lease:
         return alone
 
     def _keep(self) -> None:
-        with suppress(CqbenchError):  # the commit finds that out for itself
+        with suppress(CqbenchError):  # the commit learns of a lost lease when it renews
             while not self._released.wait(LEASE_SECONDS / _RENEWALS_PER_LEASE):
                 with suppress(OSError):
                     self.renew()

@@ -1,0 +1,207 @@
+"""The rule that cqbench changes only what it wrote, for every command that writes files.
+
+In a folder, cqbench replaces or deletes only the files in its own record of that folder
+(`OwnedFolder`). The one exception is a file that the user names as the output, with --overwrite
+(`output_file`), and that may be neither an input nor a part of a store.
+"""
+
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from cqbench.core import s3
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location, PathLike
+
+STORE = "store"
+# By file name, the SHA-256 of each content that is cqbench's. With none, any content is.
+Record = dict[str, list[str]]
+_RECORD = TypeAdapter(Record)
+
+
+class OwnedFolder:
+    def __init__(self, folder: Location, purpose: str) -> None:
+        """Each `purpose`, such as a report or a store, has a record of its own in the folder."""
+        self.folder = folder
+        self.purpose = purpose
+        self.record_file = folder / f".cqbench-{purpose}.json"
+
+    def names(self) -> set[str]:
+        return set(self._read())
+
+    def require_free(self, names: Iterable[str], remedy: str) -> None:
+        """Refuse, before any work is done, if a file of the user's has one of these names."""
+        record = self._read()
+        for name in names:
+            file = self.folder / name
+            if (file.exists() or file.is_link()) and not is_recorded(file, record.get(name)):
+                fault = "has been changed since" if name in record else "is not a file that"
+                raise InputError(
+                    f"{file} {fault} cqbench wrote{' it' * (name in record)}. {remedy}"
+                )
+            require_writable(file)
+
+    def reserve(self, contents: Record) -> None:
+        """Record files before they are written, so that a kill leaves none unrecorded."""
+        with self._updating() as record:
+            record |= contents
+
+    def write(self, files: Mapping[str, bytes | Path], remedy: str) -> None:
+        """Write files that become the user's own if the user edits them."""
+        digests = {name: [_sha256(content)] for name, content in files.items()}
+        with self._updating() as record:
+            self.require_free(files, remedy)
+            self._save(record | {name: record.get(name, []) + digests[name] for name in files})
+            for name, content in files.items():
+                file = self.folder / name
+                file.copy_from(content) if isinstance(content, Path) else file.write_bytes(content)
+            record |= digests
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Delete those of these files that are still cqbench's, and forget them all."""
+        with self._updating() as record:
+            for name in record.keys() & names:
+                if is_recorded(self.folder / name, record.pop(name)):
+                    (self.folder / name).delete(up_to=self.folder)
+
+    @contextmanager
+    def _updating(self) -> Iterator[Record]:
+        with ExitStack() as locked:
+            if self.folder.is_local:
+                Path(self.folder.path).mkdir(parents=True, exist_ok=True)
+                locked.enter_context(folder_lock(self.folder, fcntl.LOCK_EX))
+            before = self._read()
+            yield (record := dict(before))
+            if record != before or not self.record_file.exists():
+                self._save(record)
+
+    def _read(self) -> Record:
+        if not self.record_file.exists():
+            return {}
+        try:
+            record = _RECORD.validate_json(self.record_file.read_bytes())
+        except ValidationError:
+            raise InputError(f"{self.record_file} is damaged. Delete it.") from None
+        # A folder can come from anyone, so its record must not reach outside it.
+        return {name: own for name, own in record.items() if {"", ".."}.isdisjoint(name.split("/"))}
+
+    def _save(self, record: Record) -> None:
+        self.record_file.write_bytes(json.dumps(record, indent=1, sort_keys=True).encode())
+
+
+def owned_folders(folder: Location) -> list[OwnedFolder]:
+    """One for each record in a local folder."""
+    records = sorted(Path(folder.path).glob(".cqbench-*.json"))
+    return [OwnedFolder(folder, record.stem.removeprefix(".cqbench-")) for record in records]
+
+
+def is_recorded(file: Location, contents: list[str] | None) -> bool:
+    """Whether the file is as cqbench wrote it, given its entry in a record."""
+    if contents is None or file.is_link() or file.is_folder() or not file.exists():
+        return False
+    return not contents or file.sha256() in contents
+
+
+@contextmanager
+def folder_lock(folder: Location, operation: int) -> Iterator[None]:
+    """Hold a `flock` on a local folder. It needs no file, and ends with the process."""
+    descriptor = os.open(folder.path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, operation)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def output_file(
+    given: PathLike | Location,
+    *,
+    overwrite: bool,
+    inputs: Iterable[PathLike | Location],
+    takes_parquet: bool = False,
+) -> Location:
+    """Check, before any work is done, that a named output can be written and loses nothing.
+
+    An input that is a folder stands for every file in it.
+    """
+    output = Location.of(given)
+    if output.is_folder():
+        raise InputError(f"{output} is a folder. Give --output a file name.")
+    if output.name.endswith(".parquet") and not takes_parquet:
+        raise InputError(f"{output} would not be a Parquet file. Give --output another suffix.")
+    require_writable(output)
+    if output.exists():
+        require_no_input(output, inputs)
+        _require_no_part_of_a_store(output.target)
+        if not overwrite:
+            raise InputError(
+                f"{output} exists. Add --overwrite to replace it, or choose another name."
+            )
+    return output
+
+
+def require_no_input(output: Location, inputs: Iterable[PathLike | Location]) -> None:
+    for place in map(Location.of, inputs):
+        if any(map(output.is_within, [place, *place.files()])):
+            raise InputError(f"{output} is also an input. Write the output somewhere else.")
+
+
+def is_writable(target: Location) -> bool:
+    """Whether this local file or folder can be created, or written in."""
+    nearest = target if target.is_folder() else next(filter(Location.exists, target.parents))
+    return nearest.is_folder() and os.access(nearest.path, os.W_OK)
+
+
+def require_writable(target: Location) -> None:
+    if not target.is_local:
+        _require_bucket(target)
+    elif target.exists() and not (target.is_folder() or Path(target.path).is_file()):
+        raise InputError(f"{target} is a device or a pipe. Name an ordinary file.")
+    elif not is_writable(target):
+        raise InputError(f"Cannot write {target}: it is not in a writable folder.")
+
+
+def _require_bucket(target: Location) -> None:
+    bucket = [target, *target.parents][-1]
+    try:
+        try:
+            found = bucket.exists()
+        except OSError as error:
+            if not s3.is_denied(error):
+                raise
+            found = True  # the keys may be limited to a prefix
+        target.exists()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target}: {error}\nCheck AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, "
+            "AWS_REGION and AWS_ENDPOINT_URL. An instance's own role needs "
+            "AWS_EC2_METADATA_DISABLED=false."
+        ) from None
+    if not found:
+        raise InputError(f"Cannot write {target}: there is no bucket {bucket.path}. Create it.")
+
+
+def is_store(folder: Location) -> bool:
+    """A store of an earlier format has no record, but every store has its `views.sql`."""
+    marks = (OwnedFolder(folder, STORE).record_file, folder / "views.sql")
+    return marks[0].exists() or (marks[1].exists() and (folder / "manifest.json").exists())
+
+
+def _require_no_part_of_a_store(file: Location) -> None:
+    for folder in file.parents[:3] if file.is_local else file.parents[:1]:
+        name = file.relative_to(folder)
+        own = OwnedFolder(folder, STORE).names() | {"manifest.json", "views.sql"}
+        if is_store(folder) and (name in own or name.startswith(".cqbench")):
+            raise InputError(f"{file} is a part of a store. Write the output somewhere else.")
+
+
+def _sha256(content: bytes | Path) -> str:
+    if isinstance(content, Path):
+        return Location.of(content).sha256()
+    return hashlib.sha256(content).hexdigest()

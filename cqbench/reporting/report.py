@@ -1,0 +1,89 @@
+"""The frame of every job's report: renders report.html and report.md, and writes the folder."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from cqbench import __version__
+from cqbench.core.errors import InputError
+from cqbench.core.locations import Location
+from cqbench.core.ownership import OwnedFolder, is_store, require_no_input, require_writable
+from cqbench.core.terminal import counted
+from cqbench.reporting.layout import Section, one_line
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_REMEDY = "Move it, or give --output-dir another folder."
+
+
+@dataclass(frozen=True)
+class Report:
+    brand: str
+    heading: str
+    scope: str  # what the figures do and do not say
+    files: Mapping[str, str | bytes]  # to write beside the two documents
+    sections: Sequence[Section] = ()
+    # A job may fill the frame's blocks with `TEMPLATE.html.jinja` and `TEMPLATE.md.jinja`.
+    template: Path = _TEMPLATES / "report"
+    context: Mapping[str, object] = field(default_factory=dict)
+
+    def followed_by(self, other: "Report") -> "Report":
+        sections = [*self.sections, *other.sections]
+        return replace(self, sections=sections, files={**self.files, **other.files})
+
+
+def report_folder(output_dir: str) -> Location:
+    """Check the folder before any work is done."""
+    folder = Location.of(output_dir)
+    folder.require_no_file("--output-dir")
+    require_writable(folder)
+    if is_store(folder):
+        raise InputError(f"{folder} is a store. Give --output-dir another folder.")
+    return folder
+
+
+def write_report(report: Report, folder: Location, inputs: Sequence[Location] = ()) -> Location:
+    """Replace any earlier report in the folder, all of it. Returns the HTML file."""
+    texts = {**report.files, **_documents(report)}
+    files = {name: text.encode() if isinstance(text, str) else text for name, text in texts.items()}
+    for name in files:
+        if (folder / name).exists():
+            require_no_input(folder / name, inputs)
+    owned = OwnedFolder(folder, "report")
+    owned.write(files, _REMEDY)
+    owned.remove(owned.names() - files.keys())
+    return folder / "report.html"
+
+
+def _documents(report: Report) -> dict[str, str]:
+    style = (_TEMPLATES / "report.css").read_text("utf-8")
+    context = {
+        **report.context,
+        "report": report,
+        "counted": counted,
+        "version": __version__,
+        "style": Markup(style),
+        "style_digest": base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    }
+    html = Environment(
+        loader=FileSystemLoader([report.template.parent, _TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    forms = {"html": html, "md": html.overlay(autoescape=False, finalize=_markdown_text)}
+    return {
+        f"report.{form}": own.get_template(f"{report.template.name}.{form}.jinja").render(context)
+        for form, own in forms.items()
+    }
+
+
+def _markdown_text(value: object) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(str(value)))

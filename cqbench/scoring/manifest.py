@@ -1,0 +1,44 @@
+"""Scoring's section of a store's manifest: the benchmark, and how each model was scored."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from cqbench import __version__
+
+
+class Scoring(BaseModel, frozen=True):
+    """Rates can be ranked together only if this is equal."""
+
+    protocol: str
+    rule_set: str | None  # a digest of rules, mappings and tool versions; null if not known
+
+
+class ModelEntry(BaseModel):
+    origin: Literal["scored", "imported"]
+    scoring: Scoring
+    languages: list[str]
+    content_digest: str  # of the samples, however they were saved
+    inputs: dict[str, str]  # each file's name and SHA-256
+    # Formats 1 and 2 lack these three.
+    language_digests: dict[str, str] = {}  # of the samples in each language
+    fingerprints: dict[str, str] = {}  # of each language's analysis: its tools, code and limits
+    baseline: str | None = None  # which of the benchmark's baselines it is, if any
+    rules_digest: str | None = None
+    mappings_digest: str | None = None
+    tools: dict[str, str] = {}
+    cqbench_version: str = __version__
+    folder: str = ""
+
+
+class BenchmarkEntry(BaseModel):
+    versions: list[str]
+    tasks: int
+    digest: str  # of the tasks and their references
+
+
+class ScoringSection(BaseModel):
+    benchmark: BenchmarkEntry | None = None
+    ranked_scoring: Scoring | None = None
+    models: dict[str, ModelEntry] = {}
+    folder: str = ""  # of the tables that span all models

@@ -1,0 +1,80 @@
+"""Assembles the report on a store's models, or on one results file, for `cqbench report`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cqbench.core.locations import Location
+from cqbench.core.terminal import counted
+from cqbench.inputs.answers import Columns
+from cqbench.inputs.sources import Source
+from cqbench.reporting.layout import one_line
+from cqbench.reporting.report import Report
+from cqbench.scoring.loose_results import open_results
+from cqbench.scoring.manifest import ModelEntry, ScoringSection
+from cqbench.scoring.report import drilldown, sections, summary
+from cqbench.scoring.report.console import SCOPE
+from cqbench.scoring.report.contents import LANGUAGE_LABELS, compute_once, read_pages
+from cqbench.scoring.report.figures import figure_files
+from cqbench.scoring.report.submitted_code import attach_code
+from cqbench.scoring.statistics import resample_models
+from cqbench.store.database import Database
+from cqbench.store.store import Store
+
+
+def results_report(
+    results: Location, model: str, predictions: Sequence[Source], columns: Columns
+) -> Report:
+    with open_results({model: results}) as database:
+        if predictions:
+            attach_code(database, predictions, columns)
+        database.register(resamples=resample_models(database, [model]))
+        compute_once(database)
+        summaries = summary.summarize(database)
+        summary.match_published_digits(database, model, summaries[model])
+        return _report(database, summaries, summary.summary_json(summaries[model]), {})
+
+
+def store_report(store: Store) -> Report | None:
+    """None if the store holds no sweep."""
+    if not (entries := store.manifest.section(ScoringSection).models):
+        return None
+    with store.connect() as database:
+        compute_once(database)
+        summaries = summary.summarize(database)
+        models = {model: summary.summary_json(figures) for model, figures in summaries.items()}
+        return _report(database, summaries, {"models": models}, entries)
+
+
+def _report(
+    database: Database,
+    summaries: dict[str, summary.Summary],
+    overview: object,
+    entries: Mapping[str, ModelEntry],
+) -> Report:
+    pages, rules = read_pages(database), drilldown.read_rules(database)
+    standings = pages[0].standings
+    models = counted(len(standings), "model")
+    subject = one_line(standings[0]["model"]) if len(standings) == 1 else models
+    return Report(
+        brand="CQBench report",
+        heading=f"{subject} on {counted(max(row['n'] for row in standings), 'task')}",
+        scope=SCOPE,
+        files={
+            "summary.json": summary.json_text(overview),
+            **summary.csv_files(summaries),
+            **figure_files(pages),
+        },
+        template=Path(__file__).parent / "templates/scores",
+        context={
+            "totals": {
+                column: sum(row[column] or 0 for row in standings)
+                for column in ("samples", "not_submitted", "cut_off", "failed")
+            },
+            "pages": [(page, sections.sections(page)) for page in pages],
+            "scoring": sections.scoring(pages[0], entries),
+            "rules": rules,
+            "rules_shown": drilldown.RULES_SHOWN,
+            "caveats": drilldown.caveats(pages[0], rules),
+            "languages": LANGUAGE_LABELS,
+        },
+    )

@@ -1,0 +1,161 @@
+"""What a sweep does within its transaction: compare its models with the store's, and commit."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+
+from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
+from cqbench.core.faults import quoted
+from cqbench.core.locations import Location
+from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.judging import Judge
+from cqbench.scoring.manifest import BenchmarkEntry, ModelEntry, Scoring, ScoringSection
+from cqbench.scoring.model_tables import Addition, ModelWriter
+from cqbench.scoring.staging import Staged
+from cqbench.scoring.statistics import update_resamples
+from cqbench.scoring.tables import MODELS
+from cqbench.store import catalog
+from cqbench.store.manifest import Manifest, table_file
+from cqbench.store.transaction import Conflict, Standing, Transaction
+
+# An analyzer that was killed or that stalled says more about the machine than about the sample.
+_FAILURES = """
+SELECT model, bool_or(regexp_matches(failure, 'Killed|stalled')) AS by_machine
+FROM verdicts WHERE failure IS NOT NULL GROUP BY model
+"""
+
+
+def section_for(store: Location, manifest: Manifest, benchmark: Benchmark) -> ScoringSection:
+    """Refuses a store that holds results for another benchmark."""
+    section = manifest.section(ScoringSection)
+    if (held := section.benchmark) and held.digest != benchmark.digest:
+        raise InputError(
+            f"{store} holds results for other tasks ({held.tasks:,} of "
+            f"{', '.join(held.versions)}). Give each benchmark a --store of its own."
+        )
+    return section
+
+
+def model_table(models: Mapping[str, ModelEntry], ranked: Scoring) -> pa.Table:
+    rows = [
+        {"model": model, "origin": entry.origin, "ranked": entry.scoring == ranked}
+        | entry.scoring.model_dump()
+        for model, entry in sorted(models.items())
+    ]
+    return pa.Table.from_pylist(rows, MODELS)
+
+
+class StoredModels:
+    def __init__(self, change: Transaction, benchmark: Benchmark, judge: Judge) -> None:
+        self._change = change
+        self._benchmark = benchmark
+        self._judge = judge
+        self._section = section_for(change.store, change.manifest, benchmark)
+        self.entries = self._section.models
+
+    def select(self, models: Sequence[Staged], *, overwrite: bool) -> list[Staged]:
+        """Those to score."""
+        for staged in models:
+            entry = self.entries.get(staged.name)
+            if entry and entry.scoring != self._judge.scoring and (kept := _kept(entry, staged)):
+                raise InputError(
+                    f"The store has {quoted(staged.name)} under another protocol or rule set, also "
+                    f"for {', '.join(kept)}. To replace it, add --overwrite and leave out "
+                    "--language; or give the model another name with NAME=PATH."
+                )
+        return self._change.select(models, self._standing, overwrite=overwrite, noun="model")
+
+    def commit(self, additions: Mapping[str, Addition]) -> None:
+        change, section, benchmark = self._change, self._section, self._benchmark
+        # Without analyzers there is nothing to rank by, so the ranks stay as they were.
+        kept = section.ranked_scoring if self._judge.analysis.structural_only else None
+        ranked = kept or self._judge.scoring
+        if ranked == section.ranked_scoring and not additions:
+            return
+        for name, addition in additions.items():
+            if earlier := self.entries.get(name):
+                addition = self._with_other_languages(addition, earlier)
+                change.drop(earlier.folder)
+            addition.entry.folder = change.add(addition.files)
+            self.entries[name] = addition.entry
+        models = model_table(self.entries, ranked)
+        with change.connect(models=models) as database:
+            resamples = update_resamples(database, list(additions))
+        change.drop(section.folder)
+        section.folder = change.add(
+            {"tasks": benchmark.tasks, "models": models, "resamples": resamples}
+        )
+        section.ranked_scoring = ranked
+        section.benchmark = BenchmarkEntry(
+            versions=benchmark.versions, tasks=len(benchmark.tasks), digest=benchmark.digest
+        )
+        change.commit(section)
+
+    def _standing(self, staged: Staged) -> Standing | Conflict:
+        entry = self.entries.get(staged.name)
+        if entry is None:
+            return Standing.TO_DO
+        if difference := self._difference(entry, staged):
+            place = ", ".join(staged.model.inputs)
+            conflict = Conflict(place, f"{quoted(staged.name)} {difference}")
+            return Standing.TO_DO if staged.baseline else conflict
+        is_complete = set(staged.languages) <= set(entry.languages)
+        return Standing.HELD if is_complete and self._is_fresh(entry, staged) else Standing.TO_DO
+
+    def _difference(self, entry: ModelEntry, staged: Staged) -> str | None:
+        if entry.origin == "imported":
+            return "as a baseline of the benchmark"
+        shared = [language for language in staged.languages if language in entry.languages]
+        same = [entry.language_digests.get(each) == staged.digest([each]) for each in shared]
+        if entry.content_digest != staged.digest() and not (same and all(same)):
+            return "with other predictions"
+        if (scoring := entry.scoring) != self._judge.scoring:
+            return f"under another protocol or rule set ({scoring.protocol}, {scoring.rule_set})"
+        return None
+
+    def _is_fresh(self, entry: ModelEntry, staged: Staged) -> bool:
+        """Whether scoring it again would give the same rows."""
+        if not entry.fingerprints:  # an earlier format does not say under which limits it failed
+            return staged.name not in self._failures
+        return not self._failures.get(staged.name) and all(
+            entry.fingerprints.get(language) == self._judge.fingerprints[language]
+            for language in staged.languages
+        )
+
+    @cached_property
+    def _failures(self) -> dict[str, bool]:
+        with self._change.connect() as database:
+            return {row["model"]: row["by_machine"] for row in database.rows(_FAILURES)}
+
+    def _with_other_languages(self, addition: Addition, earlier: ModelEntry) -> Addition:
+        """A sweep of some languages keeps the model's rows in the others."""
+        entry = addition.entry
+        if not (kept := _kept(earlier, entry)):
+            return addition
+        store, folder = self._change.store, addition.folder / "joined"
+        with ModelWriter(folder) as writer:
+            for table, file in addition.files.items():
+                stored = (store / table_file(earlier.folder, table)).path
+                old = ds.dataset(stored, catalog.schema(table), filesystem=store.filesystem)
+                for rows in (old.filter(pc.field("language").isin(kept)), ds.dataset(file)):
+                    for batch in rows.to_batches():
+                        writer.write(**{table: pa.Table.from_batches([batch])})
+        if entry.content_digest != earlier.content_digest:
+            entry.content_digest = digest(earlier.content_digest, entry.content_digest)
+            entry.inputs |= {
+                f"{', '.join(kept)}: {name}": sha256 for name, sha256 in earlier.inputs.items()
+            }
+        entry.languages = sorted([*entry.languages, *kept])
+        entry.language_digests = earlier.language_digests | entry.language_digests
+        entry.fingerprints = earlier.fingerprints | entry.fingerprints
+        return Addition(entry, folder)
+
+
+def _kept(entry: ModelEntry, new: Staged | ModelEntry) -> list[str]:
+    """The languages of a stored model that a new sweep of it leaves alone."""
+    others = [language for language in entry.languages if language not in new.languages]
+    return others if entry.origin == "scored" else []

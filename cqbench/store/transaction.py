@@ -1,0 +1,216 @@
+"""The one way to change a store: it owns the lock, conflicts, checkpoints and the commit.
+
+Tables are immutable files in folders of random names. They count once the manifest lists them, so
+a kill at any point leaves the store as it was before the commit or as it is after it.
+"""
+
+import fcntl
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel
+
+from cqbench.core.errors import InputError
+from cqbench.core.faults import Faults
+from cqbench.core.locations import Location
+from cqbench.core.ownership import STORE, OwnedFolder, folder_lock, owned_folders, require_writable
+from cqbench.core.scratch import Scratch
+from cqbench.core.terminal import counted, tell
+from cqbench.engine.cache import Checkpoints
+from cqbench.store import catalog
+from cqbench.store.database import Database
+from cqbench.store.lock import writer_lock
+from cqbench.store.manifest import (
+    MANIFEST,
+    PRIVATE,
+    SPARE_MANIFEST,
+    VIEWS,
+    Manifest,
+    read_manifest,
+    table_file,
+)
+from cqbench.store.store import DATA, connect
+
+# A reader on S3 can hold no lock, so replaced tables stay there this long.
+_S3_READER_SECONDS = 7 * 86_400
+
+Item = TypeVar("Item")
+
+
+class Standing(Enum):
+    """How a result that a command wants relates to what the store holds under its name."""
+
+    HELD = auto()
+    TO_DO = auto()  # it is absent, incomplete or stale, so computing it loses nothing
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """The store holds something else under that name, which only --overwrite replaces."""
+
+    place: str
+    fault: str
+
+
+def check_store(store: Location) -> Manifest:
+    """Refuse a folder that is neither a store nor empty. A new store's manifest has no tables."""
+    require_writable(store)
+    store.require_no_file("--store")
+    if manifest := read_manifest(store):
+        return manifest
+    # The listing comes first, since another first run may write its record at any moment.
+    others = store.files(lambda entry: entry.name.startswith(PRIVATE))
+    if others and not OwnedFolder(store, STORE).record_file.exists():
+        raise InputError(f"{store} holds other files. Give --store a new or empty folder.")
+    return Manifest(tables={})
+
+
+@contextmanager
+def transaction(store: Location) -> Iterator["Transaction"]:
+    """Wait for any other writer. Nothing changes for readers until `commit`."""
+    check_store(store)
+    with writer_lock(store) as confirm_lock, Scratch() as scratch:
+        yield Transaction(store, scratch, confirm_lock)
+
+
+class Transaction:
+    def __init__(self, store: Location, scratch: Path, confirm_lock: Callable[[], None]) -> None:
+        self.store = store
+        self.scratch = scratch
+        self.manifest = check_store(store)  # with this transaction's changes so far
+        self.checkpoints = Checkpoints(store / "unfinished")
+        self._confirm_lock = confirm_lock
+        self._committed = self.manifest.model_copy(deep=True)
+        self._owned = OwnedFolder(store, STORE)
+        # A store of an earlier format has no record, but its manifest names its files.
+        self._owned.reserve({name: [] for name in _table_files(self.manifest)})
+        if self.manifest.tables:
+            if not all((store / name).exists() for name in (VIEWS, SPARE_MANIFEST)):
+                self._write_derived_files()
+        else:
+            self._owned.require_free([VIEWS], "Move it out of the store.")
+
+    def select(
+        self,
+        wanted: Iterable[Item],
+        standing: Callable[[Item], Standing | Conflict],
+        *,
+        overwrite: bool,
+        noun: str,
+    ) -> list[Item]:
+        """Those to compute. Refuses to lose what the store holds, unless told to `overwrite`."""
+        faults, chosen, held = Faults(), [], 0
+        for item in wanted:
+            found = standing(item)
+            if overwrite or found is Standing.TO_DO:
+                chosen.append(item)
+            elif isinstance(found, Conflict):
+                remedy = "Add --overwrite to replace it, or give it another name with NAME=PATH."
+                faults.add(found.place, f"the store has {found.fault}", remedy)
+            else:
+                held += 1
+        faults.check()
+        if held:
+            tell(f"Already in the store: {counted(held, noun)}.")
+        return chosen
+
+    def add(self, tables: Mapping[str, pa.Table | Path]) -> str:
+        """Write tables, or copy their Parquet files, into a new folder. Returns its name."""
+        folder = f"{DATA}/{secrets.token_hex(8)}"  # never a model's name, which could be anything
+        self._owned.reserve({table_file(folder, table): [] for table in tables})
+        for table, rows in tables.items():
+            file = self.store / table_file(folder, table)
+            if isinstance(rows, Path):
+                file.copy_from(rows)
+            else:
+                with file.create() as stream:
+                    pq.write_table(catalog.conformed(table, rows), stream, compression="zstd")
+        self.manifest.tables[folder] = list(tables)
+        return folder
+
+    def drop(self, folder: str) -> None:
+        """Take a folder's tables out of the store. Its files are deleted by a later commit."""
+        if self.manifest.tables.pop(folder, None):
+            self.manifest.retired[folder] = round(time.time())
+
+    def connect(self, **tables: pa.Table) -> Database:
+        """The store's views with this transaction's changes, and with these tables replaced."""
+        return connect(self.store, self.manifest.files(), **tables)
+
+    def commit(self, section: BaseModel) -> None:
+        """Save the changes, with the job's section of the manifest that describes them."""
+        self._confirm_lock()
+        self._delete_unused_files()
+        self._publish(Manifest.model_validate(self.manifest.model_dump() | section.model_dump()))
+        self.checkpoints.release()
+
+    def own_files(self) -> list[str]:
+        """What a copy of the store needs, for a job that runs elsewhere."""
+        unfinished = [file.relative_to(self.store) for file in self.checkpoints.files()]
+        committed = [MANIFEST, *_table_files(self.manifest)] if self.manifest.tables else []
+        return [self._owned.record_file.name, *committed, *unfinished]
+
+    def adopt(self, copy: Location, removed: Iterable[str]) -> None:
+        """Take over what a job added to its copy of `own_files`, and what it `removed` from it."""
+        for file in Checkpoints(copy / "unfinished").files():
+            (self.store / file.relative_to(copy)).copy_from(Path(file.path))
+        if (copy / MANIFEST).exists() and (manifest := read_manifest(copy)):
+            self._delete_unused_files()
+            added = _table_files(manifest) - _table_files(self.manifest)
+            self._owned.reserve({name: [] for name in added})
+            for name in added:
+                (self.store / name).copy_from(Path((copy / name).path))
+            manifest.retired = self.manifest.retired | manifest.retired
+            self._publish(manifest)
+        for exported in owned_folders(copy):  # such as the copies of a suite's verdicts
+            files = {name: Path((copy / name).path) for name in exported.names()}
+            if exported.purpose != STORE:
+                OwnedFolder(self.store, exported.purpose).write(files, "Move it out of the store.")
+        released = set(removed)
+        for file in self.checkpoints.files():
+            if file.relative_to(self.store) in released:
+                file.delete(up_to=self.store)
+
+    def _publish(self, manifest: Manifest) -> None:
+        self._confirm_lock()
+        (self.store / MANIFEST).write_bytes(_as_json(manifest))
+        self.manifest, self._committed = manifest, manifest.model_copy(deep=True)
+        self._write_derived_files()
+
+    def _write_derived_files(self) -> None:
+        (self.store / SPARE_MANIFEST).write_bytes(_as_json(self._committed))
+        (self.store / VIEWS).write_bytes(catalog.views_sql(self._committed.files()).encode())
+
+    def _delete_unused_files(self) -> None:
+        """Those of a killed run, and those that an earlier commit replaced and nobody reads."""
+        retired = self._committed.retired
+        kept = {*self._committed.tables, *self.manifest.tables}
+        kept |= {folder for folder, when in retired.items() if self._may_be_read(when)}
+        self._owned.remove(n for n in self._owned.names() if n.rpartition("/")[0] not in kept)
+        for folder in retired.keys() - kept:
+            del self.manifest.retired[folder]
+
+    def _may_be_read(self, retired_at: float) -> bool:
+        if not self.store.is_local:
+            return time.time() - retired_at < _S3_READER_SECONDS
+        try:
+            with folder_lock(self.store / DATA, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                return False
+        except OSError:  # an open `Store` holds a shared lock
+            return True
+
+
+def _table_files(manifest: Manifest) -> set[str]:
+    return {name for names in manifest.files().values() for name in names}
+
+
+def _as_json(manifest: Manifest) -> bytes:
+    return manifest.model_dump_json(indent=2).encode() + b"\n"
