@@ -189,7 +189,7 @@ def test_a_wrong_method(wrong):
 
 @pytest.mark.parametrize("wrong", [{"benchmark": None}, {"method": "published"}], ids=str)
 def test_a_wrong_evaluator(wrong):
-    with pytest.raises(InputError, match=next(iter(wrong))):
+    with pytest.raises(InputError, match=r"method|is not a path"):
         Evaluator(**wrong)
 
 
