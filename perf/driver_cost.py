@@ -24,8 +24,8 @@ from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
 from cqbench.scoring.staging import inputs_of, stage
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import ensure_all
-from cqbench.toolchain.pins import Environment
 from perf.measure import show, workspace
 from perf.workload import MAPPINGS, OFFICIAL_SIZE, RULES, make, mix, write_benchmark
 

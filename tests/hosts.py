@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from cqbench.core.paths import home
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import ensure
-from cqbench.toolchain.pins import Environment
 from tests.support import ROOT
 
 SEAWEEDFS = Environment("seaweedfs", ("seaweedfs=4.18",))

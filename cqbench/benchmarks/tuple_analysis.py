@@ -13,8 +13,9 @@ from cqbench.core.digests import code_key, digest, source_digest
 from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.facts import FACTS
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import ensure
-from cqbench.toolchain.pins import Environment, python_environment
+from cqbench.toolchain.pins import python_environment
 
 _TUPLE_FACTS = pa.schema(
     {

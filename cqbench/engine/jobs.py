@@ -13,7 +13,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from cqbench.core.errors import InputError
-from cqbench.toolchain.pins import Environment
+from cqbench.toolchain.environment import Environment
 
 
 class Work(Protocol):

@@ -21,7 +21,7 @@ from cqbench.core.errors import ToolError
 from cqbench.core.forks import finalize_here, fork_lock
 from cqbench.core.paths import PACKAGE
 from cqbench.core.scratch import Scratch
-from cqbench.toolchain.pins import Environment
+from cqbench.toolchain.environment import Environment
 
 CPU_SECONDS = 30  # for one analyzer on one sample
 MEMORY_BYTES = 1 << 30  # for one analyzer process

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cqbench.toolchain.pins import Environment
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.suite_pins import GROUP, PYTORCH, SANDBOX
 
 SCRATCH_BYTES = 128 << 20

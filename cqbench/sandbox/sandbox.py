@@ -16,8 +16,8 @@ from cqbench.sandbox.bubblewrap import PYTHON, REMEDY, bwrap_command
 from cqbench.sandbox.imports import early_imports
 from cqbench.sandbox.scheduling import find_process, scheduling_of
 from cqbench.sandbox.scripts.messages import receive, send
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import ensure_all
-from cqbench.toolchain.pins import Environment
 from cqbench.toolchain.suite_pins import SANDBOX
 
 _WARM_PROCESSES = 24

@@ -9,9 +9,9 @@ from cqbench.analyzers.protocols import Protocol
 from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import InputError
 from cqbench.runtime.supervisor import CPU_SECONDS
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.pins import (
     PMD_VERSION,
-    Environment,
     analyzer_environments,
     python_environment,
 )

@@ -13,7 +13,7 @@ from cqbench.sandbox.sandbox import Program, Sandbox
 from cqbench.sandbox.scripts.timing import IDLE_TIMEOUT
 from cqbench.sandbox.scripts.trial import KILLED, LOW_ULIMIT
 from cqbench.suites.imported_packages import imported_packages
-from cqbench.toolchain.pins import Environment
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 
 _TEXT = pa.string()

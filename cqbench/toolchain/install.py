@@ -14,7 +14,7 @@ from filelock import FileLock
 from cqbench.core.errors import ToolError
 from cqbench.core.paths import PACKAGE, home
 from cqbench.core.terminal import progress, tell
-from cqbench.toolchain.pins import Environment
+from cqbench.toolchain.environment import Environment
 
 _FINISHED = "installed"
 _NEVER_IMPORTED = r"/python3\.\d+/(.*/)?(pip|tests?|idlelib|lib2to3)/"

@@ -1,12 +1,9 @@
 """Every version that a finding can depend on."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterable
 
 from cqbench.analyzers.protocols import Protocol
-from cqbench.core.digests import digest
-from cqbench.core.paths import home
+from cqbench.toolchain.environment import Environment
 
 PMD_VERSION = "7.12.0"
 PYTHONS = {"3.10": "python=3.10.22", "3.12": "python=3.12.15"}
@@ -34,33 +31,6 @@ _PYLINT = (
     "urllib3==2.8.1",
 )
 _PYLINT_ON_310 = ("tomli==2.5.0", "typing-extensions==4.16.0")
-
-
-@dataclass(frozen=True)
-class Environment:
-    """A conda-forge prefix, with groups of PyPI packages that cannot import one another."""
-
-    name: str
-    conda: tuple[str, ...]
-    pypi: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # For a Python that a sandbox sees read-only, and that so cannot cache its own bytecode.
-    precompiled: bool = False
-
-    @property
-    def prefix(self) -> Path:
-        return home() / "tools" / f"{self.name}-{digest(self.conda, self.pypi)[:10]}"
-
-    @property
-    def python(self) -> Path:
-        return self.prefix / "bin" / "python"
-
-    def packages(self, group: str) -> Path:
-        return self.prefix / "pypi" / group
-
-    @property
-    def versions(self) -> dict[str, str]:
-        pins = [*self.conda, *(pin for group in self.pypi.values() for pin in group)]
-        return {pin.partition("=")[0]: pin.rpartition("=")[2] for pin in pins if "=" in pin}
 
 
 def python_environment(protocol: Protocol) -> Environment:

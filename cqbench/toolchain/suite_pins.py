@@ -1,6 +1,7 @@
 """Every version that a test's verdict can depend on: DS-1000's libraries, and their needs."""
 
-from cqbench.toolchain.pins import PYTHONS, Environment
+from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.pins import PYTHONS
 
 GROUP = "libraries"
 _PYTHON = (PYTHONS["3.10"], "pip")
