@@ -1,4 +1,4 @@
-# The plain command, a Ray head and a Ray worker. See docs/clusters.md.
+# The plain command, a Ray head and a Ray worker. See docs/guides/clusters.md.
 FROM --platform=linux/amd64 python:3.11.7-slim-bookworm
 
 # KubeRay's probes call wget.

@@ -17,10 +17,14 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+.PHONY: docs
+docs: .venv/installed  ## Build the manual into site/; a broken link fails it
+	$(BIN)/mkdocs build --strict
+
 starter: .venv/installed  ## Regenerate the starter's references and results
 	$(BIN)/python -m cqbench.benchmarks.starter benchmark
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -e '.[analysis,test,lint]'
+	$(BIN)/python -m pip install --quiet -e '.[analysis,test,lint,docs]'
 	touch $@

@@ -1,4 +1,7 @@
-"""A fast, exact evaluator of model-written Python, Java and C functions. See docs/python.md."""
+"""A fast, exact evaluator of model-written Python, Java and C functions.
+
+See docs/reference/python.md.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

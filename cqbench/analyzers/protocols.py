@@ -10,7 +10,7 @@ EXTENSIONS = {"python": "py", "java": "java", "c": "c"}
 
 @dataclass(frozen=True)
 class Protocol:
-    """Every point on which `published` and `corrected` differ; see docs/scoring.md."""
+    """Where `published` and `corrected` differ; see docs/internals/scoring.md."""
 
     name: str
     python: str  # the grammar and library that Python samples are read with

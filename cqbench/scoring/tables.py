@@ -1,6 +1,6 @@
 """The tables that scoring stores, and the groups of columns that Python code refers to.
 
-`queries/scoring/tables/` declares the tables, and docs/store.md explains each column.
+`queries/scoring/tables/` declares the tables, and docs/reference/views.md explains each column.
 """
 
 from cqbench.store.catalog import schema

@@ -1,1 +1,1 @@
-"""The second job: judging model-written test suites, and solutions by them. See docs/suites.md."""
+"""Judging model-written test suites, and solutions by them. See docs/guides/suites.md."""

@@ -69,7 +69,8 @@ class Problem(BaseModel, frozen=True):
             return read_frame(self.code_context, self.reference_code, plots=self.plots)
         except FrameError as error:
             raise InputError(
-                f"Problem {self.instance_id} cannot take a test: {error}. See docs/suites.md."
+                f"Problem {self.instance_id} cannot take a test: {error}. "
+                "See docs/guides/suites.md."
             ) from None
 
 

@@ -76,7 +76,7 @@ def solvers(task_id):
 
 
 def test_every_example_is_tested_and_documented():
-    page = (ROOT / "docs/questions.md").read_text()
+    page = (ROOT / "docs/guides/questions.md").read_text()
     for file in EXAMPLES.iterdir():
         assert file.read_text().startswith("-- One row per ")
         assert f"test_{file.stem}" in globals()

@@ -150,7 +150,7 @@ print(json.dumps({name: len(duckdb.execute(f"FROM {name}").fetchall()) for name 
         "leaderboard",
     } <= set(counts)
     assert counts == {name: ask(store, f"SELECT count(*) FROM {name}")[0][0] for name in counts}
-    of_suites = re.findall(r"### `(\w+)`", (ROOT / "docs/suite-views.md").read_text())
+    of_suites = re.findall(r"### `(\w+)`", (ROOT / "docs/reference/suite-views.md").read_text())
     assert {view for view, count in counts.items() if not count} == set(of_suites)
 
 

@@ -10,8 +10,8 @@ from cqbench.core.locations import Location
 from cqbench.store.store import connect
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-VIEW_PAGES = [ROOT / "docs/store.md", ROOT / "docs/suite-views.md"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+VIEW_PAGES = [ROOT / "docs/reference/views.md", ROOT / "docs/reference/suite-views.md"]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -62,7 +62,7 @@ def test_views_and_columns():
 
 
 def test_python_api():
-    page = (ROOT / "docs/python.md").read_text()
+    page = (ROOT / "docs/reference/python.md").read_text()
     assert [
         name for name in cqbench.__all__ if name not in page or not getattr(cqbench, name)
     ] == []
@@ -74,7 +74,7 @@ def test_python_examples_run(tmp_path, monkeypatch):
     (tmp_path / "solutions.jsonl").symlink_to(ROOT / "benchmark/suites/solutions/coder.jsonl")
     names = {}
     for example in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL
     ):
         exec(example, names)
     assert names["rewards"] == [1.0, 0.0]
