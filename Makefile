@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ds1000 lint starter
+.PHONY: demo test test-ds1000 lint pins starter
 
 demo: .venv/installed  ## Score the starter benchmark's predictions and write a report
 	$(BIN)/cqbench demo
@@ -20,6 +20,9 @@ lint: .venv/installed
 .PHONY: docs
 docs: .venv/installed  ## Build the manual into site/; a broken link fails it
 	$(BIN)/mkdocs build --strict
+
+pins: .venv/installed  ## Refresh the conda lock file; UPGRADE="pmd clang" takes their newest builds
+	$(BIN)/python -m cqbench.doctor.locking $(UPGRADE)
 
 starter: .venv/installed  ## Regenerate the starter's references and results
 	$(BIN)/python -m cqbench.benchmarks.starter benchmark

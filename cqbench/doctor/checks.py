@@ -15,7 +15,7 @@ from cqbench.scoring.evaluator import Evaluator
 from cqbench.scoring.method import Method
 from cqbench.toolchain.install import UNSUPPORTED, ensure_all, is_installed, is_supported
 from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
-from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
+from cqbench.toolchain.suite_pins import SANDBOX, SUITE_ENVIRONMENTS
 
 _LIBRARIES = ("duckdb", "pyarrow", "ray", "py-rattler", "regex")
 _SHOWN = (
@@ -53,7 +53,7 @@ def examine(*, install: bool, suites: bool) -> bool:
     environments = [
         *map(python_environment, PROTOCOLS.values()),
         *analyzer_environments(LANGUAGES, PMD_VERSION),
-        *([SANDBOX, LIBRARIES, TENSORFLOW, PYTORCH] if suites else []),
+        *(SUITE_ENVIRONMENTS if suites else []),
     ]
     can_score = is_supported() and all(libraries.values())
     if install and can_score:

@@ -9,7 +9,7 @@ from cqbench.analyzers.protocols import Protocol
 from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import InputError
 from cqbench.runtime.supervisor import CPU_SECONDS
-from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.environment import Environment, pins_digest
 from cqbench.toolchain.pins import (
     PMD_VERSION,
     analyzer_environments,
@@ -71,6 +71,6 @@ class Analysis:
             self.cpu_seconds,
             self.semgrep_rules,
             self.defect_rules.get(language),
-            [environment.versions for environment in self.environments([language])],
+            pins_digest(self.environments([language])),
             source_digest(*_OWN_SOURCE),
         )[:20]

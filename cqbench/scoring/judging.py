@@ -24,6 +24,7 @@ from cqbench.scoring.rulebook import Rulebook
 from cqbench.scoring.staging import Staged, inputs_of
 from cqbench.scoring.tables import NO_RULE_SET, SAMPLES, VERDICTS
 from cqbench.store.database import Database
+from cqbench.toolchain.environment import pins_digest
 
 SAMPLE_COLUMNS = ["model", "task_id", "sample", "submitted", "finish_reason", "key"]
 _SAMPLES_AT_ONCE = 10_000
@@ -138,6 +139,7 @@ class Judge:
             rules_digest=self._rulebook.rules_digest if analyzed else None,
             mappings_digest=self._rulebook.mappings_digest if analyzed else None,
             tools=self._tools,
+            pins_digest=pins_digest(self.analysis.environments(LANGUAGES)),
         )
 
     @cached_property

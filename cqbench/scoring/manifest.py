@@ -27,6 +27,7 @@ class ModelEntry(BaseModel):
     rules_digest: str | None = None
     mappings_digest: str | None = None
     tools: dict[str, str] = {}
+    pins_digest: str | None = None  # of every pinned package; null if imported or not recorded
     cqbench_version: str = __version__
     folder: str = ""
 

@@ -21,6 +21,7 @@ class SuiteRun(BaseModel):
     digests: dict[str, str] = {}  # of the rows that it read: `solutions`, `suites` or both
     unsettled: int = 0  # verdicts that may be the machine's, and are run again next time
     tools: dict[str, str] = {}
+    pins_digest: str | None = None  # of every pinned package; null if imported or not recorded
     cqbench_version: str = __version__
     folder: str = ""
 

@@ -21,7 +21,7 @@ from cqbench.suites.manifest import SuiteRun, Suites, SuitesSection
 from cqbench.suites.problems import Problems
 from cqbench.suites.statistics import resample_problems
 from cqbench.suites.trials import may_depend_on_machine
-from cqbench.toolchain.suite_pins import VERSIONS
+from cqbench.toolchain.suite_pins import PINS_DIGEST, VERSIONS
 
 _LONGEST_SECONDS = 86_400
 
@@ -105,7 +105,8 @@ class Recording:
             own = {name: catalog.conformed(name, rows) for name, rows in tables.items()}
             with connect(change.store, {}, problems=problems.table, **own) as database:
                 run.folder = change.add(own | {"suite_intervals": resample_problems(database)})
-            run.tools = VERSIONS if run.origin == "scored" else {}
+            if run.origin == "scored":
+                run.tools, run.pins_digest = VERSIONS, PINS_DIGEST
             run.unsettled, self._unsettled = self._unsettled, 0
             if run.unsettled:
                 tell(
@@ -132,7 +133,7 @@ class Recording:
             return Conflict(place, f"the {_described(earlier)} {difference}")
         if stale := self._made_stale_by(run):
             return Conflict(place, f"the {_described(stale[0])} for other rows")
-        is_fresh = earlier and earlier.tools in ({}, VERSIONS) and not earlier.unsettled
+        is_fresh = earlier and _has_these_pins(earlier) and not earlier.unsettled
         return Standing.HELD if is_fresh else Standing.TO_DO
 
     def _made_stale_by(self, run: SuiteRun) -> list[SuiteRun]:
@@ -157,6 +158,11 @@ def _rows_by_owner(run: SuiteRun) -> dict[tuple[str, str], str | None]:
     if run.suite_model:
         owners["suites"] = run.suite_model
     return {(role, model): run.digests.get(role) for role, model in owners.items()}
+
+
+def _has_these_pins(run: SuiteRun) -> bool:
+    """Pins that an entry does not record count as the same."""
+    return run.tools in ({}, VERSIONS) and run.pins_digest in (None, PINS_DIGEST)
 
 
 def _described(run: SuiteRun) -> str:

@@ -13,7 +13,7 @@ from cqbench.sandbox.sandbox import Program, Sandbox
 from cqbench.sandbox.scripts.timing import IDLE_TIMEOUT
 from cqbench.sandbox.scripts.trial import KILLED, LOW_ULIMIT
 from cqbench.suites.imported_packages import imported_packages
-from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.environment import Environment, pins_digest
 from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 
 _TEXT = pa.string()
@@ -71,8 +71,8 @@ class Trials:
         return [SANDBOX, *_libraries(" ".join(partitions))]
 
     def fingerprint(self, partition: str) -> str:
-        versions = [environment.versions for environment in self.environments([partition])]
-        return digest(partition, versions, source_digest(*_OWN_SOURCE))[:20]
+        pins = pins_digest(self.environments([partition]))
+        return digest(partition, pins, source_digest(*_OWN_SOURCE))[:20]
 
     def seconds_each(self, partition: str) -> float:
         return self.seconds_by_partition[partition]

@@ -1,1 +1,1 @@
-"""The pinned environments that the analyzers live in."""
+"""Pins and installs the environments that the analyzers and the sandbox run in."""

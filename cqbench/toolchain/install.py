@@ -1,5 +1,9 @@
-"""Installs an environment on first use, without root, however many processes ask at once."""
+"""Installs an environment on first use, without root, however many processes ask at once.
 
+The driver, its workers and `doctor` call it before they start a tool.
+"""
+
+import fnmatch
 import os
 import platform
 import shutil
@@ -56,17 +60,16 @@ def ensure_all(environments: Iterable[Environment]) -> None:
 
 def verify(environment: Environment) -> None:
     """Check the installers' own records against the pins."""
-    records = environment.prefix / "conda-meta"
-    pins = (pin.split("=") for pin in environment.conda if "=" in pin)
+    records = [file.name for file in environment.prefix.glob("conda-meta/*.json")]
     absent = [
-        f"{name} {version}"
-        for name, version in pins
-        if not any(records.glob(f"{name}-{version}[.-]*"))
+        pin.replace("=", " ")
+        for pin in environment.conda_pins
+        if not fnmatch.filter(records, f"{pin.replace('=', '-')}[.-]*")
     ]
     for group, wanted in environment.pypi.items():
         found = distributions(path=[str(environment.packages(group))])
-        held = {_spelled_alike(f"{each.name}=={each.version}") for each in found}
-        absent += [pin.replace("==", " ") for pin in wanted if _spelled_alike(pin) not in held]
+        held = {_normalized(f"{each.name}=={each.version}") for each in found}
+        absent += [pin.replace("==", " ") for pin in wanted if _normalized(pin) not in held]
     if absent:
         raise ToolError(
             f"{environment.prefix} on {platform.node()} does not hold {', '.join(absent)}. "
@@ -74,7 +77,7 @@ def verify(environment: Environment) -> None:
         )
 
 
-def _spelled_alike(pin: str) -> str:
+def _normalized(pin: str) -> str:
     return pin.lower().replace("_", "-")
 
 
@@ -94,7 +97,7 @@ def build_once(
     with FileLock(f"{prefix}.lock"):
         if (prefix / _FINISHED).exists():
             return
-        # A prefix cannot be moved, so it is built in place and marked when it is whole.
+        # A prefix cannot be moved, so it is built in place and marked when it is complete.
         shutil.rmtree(prefix, ignore_errors=True)
         for command in commands:
             _run(name, command)
@@ -107,7 +110,7 @@ def _commands(environment: Environment) -> list[list[object]]:
     pip = [environment.python, "-I", "-m", "pip", "install", "--no-deps", "--only-binary=:all:"]
     compileall = [environment.python, "-I", "-m", "compileall", "-qfj0", "-x", _NEVER_IMPORTED]
     return [
-        [*conda, environment.prefix, home() / "downloads", *environment.conda],
+        [*conda, environment.prefix, home() / "downloads", *environment.conda_pins],
         *(
             [*pip, "--no-user", "--target", environment.packages(group), *pins]
             for group, pins in environment.pypi.items()

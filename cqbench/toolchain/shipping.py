@@ -1,6 +1,7 @@
 """Brings cqbench and its libraries to a node that has only Ray and Python.
 
-Until `provide_libraries` has run, nothing can be imported there but what Ray itself needs.
+The driver and `submit` send the package. On the node, a job or an actor calls `provide_libraries`
+first: until then, only Ray's own dependencies can be imported.
 """
 
 import os
@@ -12,9 +13,9 @@ from cqbench.core.digests import digest
 from cqbench.core.paths import BUNDLED, home, package_files
 from cqbench.toolchain.install import build_once
 
-# Set in a submitted job, to the package as it was uploaded.
+# In a submitted job, this variable holds the address of the uploaded package.
 PACKAGE_URI = "CQBENCH_PACKAGE_URI"
-# Only a shipped copy has this file: no installer has seen to its needs.
+# Only a shipped copy has this file. It lists the dependencies that pip would have installed.
 _REQUIREMENTS = "shipped-requirements.txt"
 
 

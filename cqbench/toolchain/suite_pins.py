@@ -1,6 +1,6 @@
-"""Every version that a test's verdict can depend on: DS-1000's libraries, and their needs."""
+"""The environments in which `suites` runs tests: the sandbox's Python and DS-1000's libraries."""
 
-from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.environment import Environment, pins_digest
 from cqbench.toolchain.pins import PYTHONS
 
 GROUP = "libraries"
@@ -22,7 +22,7 @@ LIBRARIES = Environment(
             "seaborn==0.13.2",
             "statsmodels==0.14.1",
             "xgboost==2.0.3",
-            # What those need.
+            # The rest are dependencies of the libraries above.
             "cloudpickle==3.1.3",
             "contourpy==1.3.2",
             "cycler==0.12.1",
@@ -49,7 +49,7 @@ TENSORFLOW = Environment(
     {
         GROUP: (
             "tensorflow-cpu==2.16.1",
-            # What it needs.
+            # The rest are TensorFlow's dependencies.
             "absl-py==2.5.1",
             "astunparse==1.6.3",
             "certifi==2026.10.19.post1",
@@ -92,3 +92,5 @@ VERSIONS = {
     for environment in (PYTORCH, TENSORFLOW, LIBRARIES)
     for name, version in environment.versions.items()
 }
+SUITE_ENVIRONMENTS = (SANDBOX, LIBRARIES, TENSORFLOW, PYTORCH)
+PINS_DIGEST = pins_digest(SUITE_ENVIRONMENTS)

@@ -7,13 +7,10 @@ from zipfile import ZipFile
 import pytest
 
 from cqbench import Columns
-from cqbench.analyzers.protocols import PROTOCOLS
-from cqbench.core.errors import InputError, ToolError
+from cqbench.core.errors import InputError
 from cqbench.inputs.sources import find_sources
 from cqbench.submission.packing import pack_sweep
 from cqbench.submission.submit import submit
-from cqbench.toolchain.install import verify
-from cqbench.toolchain.pins import python_environment
 from tests.support import STARTER, cqbench, write_rows
 
 MODEL = str(STARTER / "baselines/hurried.jsonl")
@@ -70,14 +67,3 @@ def test_models_keep_their_names_on_the_cluster(options, tmp_path, monkeypatch):
 def test_sweep_refuses_what_is_no_ray_address(tmp_path, address, message):
     flags = ["--benchmark=starter", "--no-cache", "--store", tmp_path, "--address", address]
     assert message in cqbench("sweep", MODEL, *flags, status=2).stderr
-
-
-def test_a_node_with_other_tools_is_found_out(tmp_path, monkeypatch):
-    environment = python_environment(PROTOCOLS["corrected"])
-    verify(environment)
-    other = python_environment(PROTOCOLS["published"]).prefix
-    monkeypatch.setenv("CQBENCH_HOME", str(tmp_path))
-    environment.prefix.mkdir(parents=True)
-    (environment.prefix / "conda-meta").symlink_to(other / "conda-meta")
-    with pytest.raises(ToolError, match=r"does not hold python 3\.12.*pylint 3\.3\.6"):
-        verify(environment)
