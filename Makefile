@@ -1,10 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ds1000 lint pins starter
+.PHONY: demo help quick test test-ds1000 reference-data lint pins starter
 
 demo: .venv/installed  ## Score the starter benchmark's predictions and write a report
 	$(BIN)/cqbench demo
+
+help:  ## List these targets
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s%s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+quick: .venv/installed  ## Run the tests that are not marked slow
+	$(BIN)/python -m pytest -q -m "not slow"
 
 test: .venv/installed  ## Run the tests, with the real analyzers
 	$(BIN)/python -m pytest -q
@@ -12,7 +18,10 @@ test: .venv/installed  ## Run the tests, with the real analyzers
 test-ds1000: .venv/installed  ## Check `cqbench suites` on all of DS-1000, TensorFlow and PyTorch too
 	$(BIN)/python -m pytest -q -s -n0 tests/suites/test_ds1000.py --all-problems
 
-lint: .venv/installed
+reference-data: .venv/installed  ## Download the public data that the outside checks compare with
+	$(BIN)/python -m perf.reference_data $(if $(SOURCE),--source "$(SOURCE)")
+
+lint: .venv/installed  ## Check style and types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

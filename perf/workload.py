@@ -1,7 +1,6 @@
 """Distinct samples of any number, made from the 896 real ones by renaming and recombining."""
 
 import json
-import os
 import random
 import re
 from collections.abc import Iterable, Iterator
@@ -10,12 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cqbench.core.paths import BUNDLED
+from perf.reference_data import data_folder
 
 OFFICIAL_MIX = {"python": 10_354, "java": 10_103, "c": 6_889}
 OFFICIAL_SIZE = sum(OFFICIAL_MIX.values())
-DATA = Path(os.environ.get("CQBENCH_REFERENCE_DATA") or BUNDLED.parent / "shared") / "data"
-OFFICIAL = DATA / "cqbench-v1"
+OFFICIAL = data_folder() / "cqbench-v1"
 RULES = OFFICIAL / "cqbench/rules/semgrep.json"
 MAPPINGS = OFFICIAL / "mappings"
 _SHARE_WITH_A_HELPER = 0.1

@@ -1,6 +1,5 @@
-import os
 import signal
-from pathlib import Path
+from collections import Counter, defaultdict
 
 import pytest
 from hypothesis import settings
@@ -9,7 +8,7 @@ from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
 from cqbench.core.paths import home
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
-from tests.support import ROOT
+from tests.needs import reference
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,6 +18,19 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_addoption(parser):
     parser.addoption("--all-problems", action="store_true", help="all of DS-1000, not a sample")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Say why tests were skipped. Each reason names its remedy."""
+    files_by_reason = defaultdict(Counter)
+    for report in terminalreporter.stats.get("skipped", ()):
+        files_by_reason[report.longrepr[2].removeprefix("Skipped: ")][report.fspath] += 1
+    if files_by_reason:
+        terminalreporter.section("skipped (see docs/contributing/testing.md)")
+    for reason, files in sorted(files_by_reason.items()):
+        terminalreporter.line(reason)
+        for file, count in sorted(files.items()):
+            terminalreporter.line(f"    {count} in {file}")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -36,20 +48,12 @@ def private_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def reference_data():
-    """Other people's data, which is read in place."""
-    folder = Path(os.environ.get("CQBENCH_REFERENCE_DATA") or ROOT.parent / "shared")
-    if not (folder / "data").is_dir():
-        reason = f"no reference data at {folder}; set CQBENCH_REFERENCE_DATA"
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
-    return folder / "data"
+def official_rules():
+    rules = reference("cqbench-v1/cqbench/rules/semgrep.json")
+    return ["--rules", rules, "--mappings", reference("cqbench-v1/mappings")]
 
 
 @pytest.fixture(scope="session")
-def official(reference_data):
-    return reference_data / "cqbench-v1"
-
-
-@pytest.fixture(scope="session")
-def official_rules(official):
-    return ["--rules", official / "cqbench/rules/semgrep.json", "--mappings", official / "mappings"]
+def official(official_rules):
+    """The official checkout, cut to the 600 tasks of the published experiment."""
+    return reference("cqbench-v1/benchmark").parent

@@ -6,34 +6,23 @@ import shlex
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
-
-import pytest
 
 from cqbench.core.paths import home
 from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import ensure
-from tests.support import ROOT
+from tests.needs import require_namespace
+from tests.support import PATIENCE_SECONDS, ROOT
 
 SEAWEEDFS = Environment("seaweedfs", ("seaweedfs=4.18",))
 TABLES = ("samples", "verdicts", "findings", "resamples", "leaderboard")
-PATIENCE_SECONDS = 240
 _GUARDS = {
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_REGION": "us-east-1",
     "RAY_USAGE_STATS_ENABLED": "0",
 }
 _UNSHARE = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
-    return result
 
 
 def finish(process, status=0):
@@ -187,10 +176,7 @@ def rows_of(host, store):
 
 @contextmanager
 def network(folder):
-    possible = all(map(shutil.which, ("ip", "unshare", "nsenter")))
-    if not possible or subprocess.run([*_UNSHARE, "true"], check=False).returncode:
-        reason = "test hosts need root, `ip`, `unshare` and `nsenter`"
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    require_namespace(*_UNSHARE, "ip", "link", "set", "lo", "up")
     made = Network(folder)
     try:
         yield made

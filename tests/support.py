@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from cqbench import Method, open_store, sweep
@@ -15,6 +16,15 @@ CAREFUL, HURRIED, CARELESS = (
 )
 STRUCTURAL = Method(structural_only=True)
 SUITE_TABLES = [file.stem for file in ROOT.glob("queries/suites/tables/*.sql")]
+PATIENCE_SECONDS = 240
+
+
+def wait_for(condition, pause=0.01):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(pause)
+    return found
 
 
 def read_rows(path):

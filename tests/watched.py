@@ -2,23 +2,19 @@
 
 import os
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import pytest
 
 import cqbench as api
-from tests.support import STARTER, command_line
+from tests.support import CARELESS, PATIENCE_SECONDS, command_line, wait_for
 
-PREDICTIONS = STARTER / "baselines/careless.jsonl"
 ON_RAY = ("--address=local", "--workers=2")
-_PATIENCE_SECONDS = 180
 
 
 def sweep_arguments(store, *flags, model="mine"):
-    return ["sweep", f"{model}={PREDICTIONS}", "--benchmark=starter", "--store", store, *flags]
+    return ["sweep", f"{model}={CARELESS}", "--benchmark=starter", "--store", store, *flags]
 
 
 def contents(store):
@@ -26,23 +22,6 @@ def contents(store):
     with api.open_store(store) as opened:
         tables = ("samples", "verdicts", "findings", "leaderboard")
         return {name: opened.sql(f"FROM {name} ORDER BY ALL").to_pylist() for name in tables}
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-    return found
-
-
-def require_namespace(*command):
-    """Skip unless this command works, which needs root."""
-    with suppress(FileNotFoundError):
-        if subprocess.run(command, capture_output=True, check=False).returncode == 0:
-            return
-    reason = f"needs root, `unshare` and `ip`, to run: {' '.join(command)}"
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 class Watched:
@@ -97,7 +76,7 @@ class Watched:
         return wait_for(holds)
 
     def finish(self, status=0):
-        assert self.driver.wait(_PATIENCE_SECONDS) == status, self.messages
+        assert self.driver.wait(PATIENCE_SECONDS) == status, self.messages
         assert "Traceback" not in self.messages
         wait_for(lambda: not self.processes())
         assert list(self._temporary.iterdir()) == []

@@ -6,7 +6,9 @@ import pytest
 
 from cqbench.benchmarks.checks import Inspection
 from cqbench.benchmarks.difficulty import selection_fault
+from cqbench.benchmarks.release import FILES, has_digest
 from cqbench.benchmarks.subset import subset
+from cqbench.core.locations import Location
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.method import Method
 from tests.support import STARTER, cqbench, evaluate, make_benchmark, read_rows, write_rows
@@ -84,10 +86,12 @@ def test_selection(change, threshold, said):
 
 def test_the_official_tasks(official):
     problems = problems_in(official)
-    assert set(problems) == {"digests", "signatures", "mapping"}
+    rules = "cqbench/rules/semgrep.json"
+    if not has_digest(Location.of(official / rules), FILES[rules]):  # a copy without some links
+        [altered] = problems.pop("digests")
+        assert rules in altered
+    assert set(problems) == {"signatures", "mapping"}
     assert len(problems["signatures"]) == 5
-    [altered] = problems["digests"]  # this copy of the rules lacks some links
-    assert "semgrep.json" in altered
 
 
 def test_rescoring_names_causes(tmp_path):

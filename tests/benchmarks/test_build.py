@@ -12,6 +12,7 @@ from cqbench.core.errors import InputError
 from cqbench.core.locations import Location
 from cqbench.engine.jobs import Resources
 from cqbench.scoring.method import Method
+from tests.needs import reference
 from tests.support import cqbench, evaluate, read_rows, write_rows
 
 HEADER = "def total(items: list[int],\n          key=lambda x: x) -> int"
@@ -85,14 +86,14 @@ def test_bad_tuples(tmp_path):
     assert list(tmp_path.iterdir()) == [file]
 
 
-def test_the_official_source(official, official_rules, tmp_path):
-    audit = official / "audit"
+def test_the_official_source(official_rules, tmp_path):
+    audit = reference("cqbench-v1/audit")
     cqbench("build", audit / "source", "--output", tmp_path / "built", *official_rules)
     ours, theirs = by_id(tmp_path / "built/tasks.jsonl"), by_id(audit / "tasks.jsonl")
     references = by_id(audit / "references.jsonl")
     assert len(ours) == 68
     assert sum(task["stratum"] == theirs[key]["stratum"] for key, task in ours.items()) == 66
-    for key, reference in by_id(tmp_path / "built/references.jsonl").items():
+    for key, built in by_id(tmp_path / "built/references.jsonl").items():
         whole, stated = ours[key]["signature"], theirs[key]["signature"]
         assert whole | {"text": stated["text"]} == stated
         lost_its_type = key.startswith("c:") and stated["text"].startswith(stated["name"])
@@ -101,10 +102,10 @@ def test_the_official_source(official, official_rules, tmp_path):
         assert ours[key]["prompt"] == theirs[key]["prompt"].replace(
             stated["text"], whole["text"], 1
         )
-        assert reference["human_metrics"].items() <= references[key]["human_metrics"].items()
+        assert built["human_metrics"].items() <= references[key]["human_metrics"].items()
         slack = 0.05 if key.startswith("python:") else 1e-9  # Python 3.12 unparses tuples anew
         expected = pytest.approx(references[key]["human_complexity"], rel=slack)
-        assert reference["human_complexity"] == expected
+        assert built["human_complexity"] == expected
 
 
 TREE = {

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -12,6 +10,8 @@ from cqbench.core.errors import CqbenchError, InputError
 from cqbench.core.locations import Location
 from cqbench.inputs import fetching
 from cqbench.scoring.benchmark import Benchmark, fetched_release
+from tests.mirror import serving
+from tests.needs import reference
 from tests.support import cqbench, evaluate, read_rows, write_rows
 
 FILES = {"benchmark/a.jsonl": b"hello\n", "benchmark/b.jsonl": bytes(range(256)) * 4}
@@ -22,34 +22,10 @@ DIGESTS = {
 RELEASE = release.CQBENCH._replace(digests=DIGESTS)
 
 
-class Mirror(BaseHTTPRequestHandler):
-    def do_GET(self):
-        server, name = self.server, self.path.lstrip("/")
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
-        server.asked.append((name, start))
-        if name not in server.files or start >= len(server.files[name]):
-            return self.send_error(416 if name in server.files else 404)
-        body = server.files[name][start:]
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        return self.wfile.write(body[: server.cut])
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
-    monkeypatch.setenv("CQBENCH_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(fetching, "_PAUSE_SECONDS", 0)
-    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
-        server.files, server.asked, server.cut, server.ranges = dict(FILES), [], None, True
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    with serving(FILES, tmp_path, monkeypatch) as server:
         yield server
-        server.shutdown()
 
 
 def fetched():
@@ -111,8 +87,8 @@ def test_a_changed_file_is_replaced_only_when_asked(mirror):
     assert fetched() == FILES
 
 
-def test_the_pin_is_the_releases(official):
-    stated = json.loads((official / "release.json").read_text())
+def test_the_pin_is_the_releases():
+    stated = json.loads(reference("cqbench-v1/release.json").read_text())
     assert stated["commit"] == release.COMMIT
     assert sum(stated["tasks"].values()) == release.TASK_COUNT
     assert {
@@ -123,6 +99,7 @@ def test_the_pin_is_the_releases(official):
 def test_official_tasks_score_after_a_fetch_from_a_checkout(
     official, private_home, tmp_path, monkeypatch
 ):
+    audit = reference("cqbench-v1/audit")
     monkeypatch.setenv("CQBENCH_HOME", str(tmp_path))
     (tmp_path / "tools").symlink_to(private_home / "tools")
     present = [name for name in release.FILES if (official / name).exists()]
@@ -134,13 +111,15 @@ def test_official_tasks_score_after_a_fetch_from_a_checkout(
 
     elsewhere = tmp_path / "one-task"
     for name in ("tasks", "references", "baselines/human"):
-        write_rows(elsewhere / f"{name}.jsonl", read_rows(official / f"audit/{name}.jsonl")[:1])
+        write_rows(elsewhere / f"{name}.jsonl", read_rows(audit / f"{name}.jsonl")[:1])
     [row] = evaluate(elsewhere, elsewhere / "baselines/human.jsonl", tmp_path / "results.jsonl")
-    expected = read_rows(official / "audit/expected/corrected.jsonl")[0]
+    expected = read_rows(audit / "expected/corrected.jsonl")[0]
     assert [found["check"] for found in row["defect_findings"]] == expected["defect_rules"]
 
 
-def test_ds1000_is_the_default_once_fetched(reference_data, tmp_path):
+def test_ds1000_is_the_default_once_fetched(tmp_path):
+    reference("ds1000/seaborn-data")
+    source = reference("ds1000/ds1000.jsonl.gz").parent
     home = {"CQBENCH_HOME": tmp_path / "home"}
     verdict = {"instance_id": 519, "sample": 0, "test_idx": 0, "ref_pass": True}
     load = [
@@ -151,5 +130,5 @@ def test_ds1000_is_the_default_once_fetched(reference_data, tmp_path):
         tmp_path / "s",
     ]
     assert "cqbench fetch ds1000" in cqbench(*load, status=2, env=home).stderr
-    cqbench("fetch", "ds1000", "--source", reference_data / "ds1000", env=home)
+    cqbench("fetch", "ds1000", "--source", source, env=home)
     assert "1.000" in cqbench(*load, env=home).stdout

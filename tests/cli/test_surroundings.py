@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from tests.needs import require_namespace
 from tests.support import CAREFUL, ROOT, STARTER, benchmark_flags, command_line, read_rows
-from tests.watched import require_namespace
 
 ASK = command_line("sql", "--store", ROOT / "tests/stores/format-1", "FROM range(100000)")
 _WITHOUT_A_USER = """

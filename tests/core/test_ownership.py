@@ -23,9 +23,9 @@ from tests.support import (
     quick_sweep,
     read_rows,
     snapshot,
+    wait_for,
     write_rows,
 )
-from tests.watched import wait_for
 
 EXAMPLE = STARTER / "suites"
 RESULTS = STARTER / "results/careful.jsonl"

@@ -8,21 +8,20 @@ import numpy as np
 import pytest
 
 import cqbench as api
-from tests.support import ROOT
-from tests.watched import PREDICTIONS
+from tests.support import CARELESS, ROOT
 
 _PRELUDE = f"""
 import os, sys, threading
 import cqbench
 
-PREDICTIONS = {str(PREDICTIONS)!r}
+CARELESS = {str(CARELESS)!r}
 
 def sweep(store, address="local"):
     options = dict(
         method=cqbench.Method(structural_only=True),
         resources=cqbench.Resources(workers=1, address=address, cache=False),
     )
-    with cqbench.sweep(PREDICTIONS, benchmark="starter", store=store, **options) as done:
+    with cqbench.sweep(CARELESS, benchmark="starter", store=store, **options) as done:
         assert len(done.sql("FROM gates WHERE model = 'careless'")) == 60
 """
 
@@ -119,7 +118,7 @@ with tempfile.TemporaryDirectory(dir="/tmp") as short_path:
 
         # From another process, with the token that Ray made by default, and with a wrong one.
         address = started.address_info["gcs_address"]
-        command = [sys.executable, "-m", "cqbench", "sweep", PREDICTIONS, "--address", address]
+        command = [sys.executable, "-m", "cqbench", "sweep", CARELESS, "--address", address]
         command += ["--benchmark=starter", "--structural-only", "--no-cache", "--store"]
         subprocess.run([*command, "by address"], check=True, timeout=100)
         wrong = os.environ | {"RAY_AUTH_TOKEN": "wrong"}

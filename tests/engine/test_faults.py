@@ -17,8 +17,9 @@ from filelock import FileLock
 
 import cqbench as api
 from cqbench.core.paths import home
-from tests.support import benchmark_flags, cqbench, make_benchmark, read_rows, write_rows
-from tests.watched import ON_RAY, Watched, contents, require_namespace, sweep_arguments, wait_for
+from tests.needs import require_namespace
+from tests.support import benchmark_flags, cqbench, make_benchmark, read_rows, wait_for, write_rows
+from tests.watched import ON_RAY, Watched, contents, sweep_arguments
 
 SMALL_SHARDS = ("--no-cache", "--shard-size=4")
 

@@ -14,7 +14,9 @@ import ray
 from cqbench import Resources, ToolError
 from cqbench.engine import machine, pool, ray_cluster
 from cqbench.engine.shards import Partition, ShardQueue
-from tests.watched import ON_RAY, Watched, contents, require_namespace, sweep_arguments, wait_for
+from tests.needs import require_namespace
+from tests.support import wait_for
+from tests.watched import ON_RAY, Watched, contents, sweep_arguments
 
 GIB = 1 << 30
 V1, V2 = "4:memory:/pod/app\n2:cpu,cpuacct:/pod/app\n0::/\n", "0::/pod/app\n"

@@ -12,8 +12,8 @@ import cqbench as api
 from cqbench.core import terminal
 from cqbench.engine.jobs import Resources
 from cqbench.engine.progress import ProgressEstimate
-from tests.support import command_line
-from tests.watched import PREDICTIONS, sweep_arguments
+from tests.support import CARELESS, command_line
+from tests.watched import sweep_arguments
 
 FIGURES = r"(\d+)%, (\d+) of \d+, [\d,]+/s, \d+:\d\d:\d\d left"
 
@@ -39,7 +39,7 @@ def test_lines_in_a_log(tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(terminal, "LOG_INTERVAL_SECONDS", 0)
     resources = Resources(cache=False)
     options = {"benchmark": "starter", "languages": ["c"], "resources": resources}
-    api.sweep({"mine": PREDICTIONS}, store=tmp_path / "store", **options).close()
+    api.sweep({"mine": CARELESS}, store=tmp_path / "store", **options).close()
     log = capfd.readouterr().err
     assert re.findall(rf"^Analyzing: {FIGURES}$", log, re.MULTILINE)[-1][0] == "100"
     assert "\x1b" not in log

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from cqbench import Evaluator, InputError, Method, open_store
+from tests.needs import reference
 from tests.support import (
     ROOT,
     STARTER,
@@ -159,8 +160,9 @@ def test_a_table_that_would_count_nothing(tmp_path, name, rows, cause):
         Evaluator(method=Method(mappings=mappings_folder(tmp_path, name, HEADER + rows)))
 
 
-def test_an_official_table_may_be_saved_as_csv_but_not_misspelt(tmp_path, official):
-    sheet = openpyxl.load_workbook(official / "mappings/python/pylint_odc.xlsx").worksheets[0]
+def test_an_official_table_may_be_saved_as_csv_but_not_misspelt(tmp_path):
+    workbook = reference("cqbench-v1/mappings/python/pylint_odc.xlsx")
+    sheet = openpyxl.load_workbook(workbook).worksheets[0]
     file = mappings_folder(tmp_path, "pylint.csv", "") / "pylint.csv"
     with file.open("w", newline="") as stream:
         csv.writer(stream).writerows(sheet.values)

@@ -15,10 +15,10 @@ def starter_code(language):
 @pytest.mark.parametrize(
     ("language", "real", "written"), [("python", 8, 4), ("java", 3, 2), ("c", 0, 20)]
 )
-def test_fast_paths_change_no_finding(official, language, real, written):
+def test_fast_paths_change_no_finding(official_rules, language, real, written):
     codes = real_functions.cut(language, real, seed=7) if real else []
     codes += starter_code(language)[:written]
-    rules, mappings = official / "cqbench/rules/semgrep.json", official / "mappings"
+    _, rules, _, mappings = official_rules
     compared, differing = differences(language, codes, rules, mappings)
     assert compared >= len(codes)
     assert differing == []

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from cqbench.inputs.replies import extract_code
-from tests.support import cqbench, defect_rules, read_rows, score_codes
-from tests.watched import PREDICTIONS, sweep_arguments
+from tests.support import CARELESS, cqbench, defect_rules, read_rows, score_codes
+from tests.watched import sweep_arguments
 
 LOW_LIMIT = {"CQBENCH_CPU_SECONDS": 3}
 
@@ -60,7 +60,7 @@ FAILED = {
         "`coding:`",
     ),
 }
-GOOD = {row["task_id"]: row["code"].replace("def ", "def  ") for row in read_rows(PREDICTIONS)[::4]}
+GOOD = {row["task_id"]: row["code"].replace("def ", "def  ") for row in read_rows(CARELESS)[::4]}
 
 
 @pytest.fixture(scope="module")

@@ -4,12 +4,16 @@ import json
 
 import pytest
 
+from tests.needs import reference
 from tests.support import cqbench, defect_rules, evaluate, read_rows, write_rows
 
-EXPERIMENT = "experiments/claude-opus-4-8"
 AUTHORS = ("openai", "dsc", "qwen", "human")
 FREE_FORM = {"diagnostics", "semgrep_errors", "defect_findings", "vulnerability_findings", "model"}
 BOOKKEEPING = {"schema_version", "field", "author", "row_id", "function_uids"}
+
+
+def experiment(name):
+    return reference(f"cqbench-v1/experiments/claude-opus-4-8/{name}")
 
 
 def differences(row, expected):
@@ -34,12 +38,12 @@ def published(official, tmp_path_factory):
     """Through Ray actors."""
     output = tmp_path_factory.mktemp("published") / "results.jsonl"
     flags = ["--protocol", "published", "--address", "local", "--no-cache"]
-    evaluate(official / "benchmark", official / EXPERIMENT / "predictions.jsonl", output, *flags)
+    evaluate(official / "benchmark", experiment("predictions.jsonl"), output, *flags)
     return output
 
 
-def test_all_600_rows_are_the_published_ones(official, published):
-    rows, expected = read_rows(published), read_rows(official / EXPERIMENT / "results.jsonl")
+def test_all_600_rows_are_the_published_ones(published):
+    rows, expected = read_rows(published), read_rows(experiment("results.jsonl"))
     assert [row["task_id"] for row in rows] == [row["task_id"] for row in expected]
     assert len(rows) == 600
     assert mismatches(rows, expected) == {}
@@ -48,7 +52,7 @@ def test_all_600_rows_are_the_published_ones(official, published):
     assert [clean.count(name) / 200 for name in ("python", "java", "c")] == [0.275, 0.32, 0.14]
 
 
-def test_findings_have_the_published_rules_positions_and_messages(official, published):
+def test_findings_have_the_published_rules_positions_and_messages(published):
     def essence(finding):
         dropped = {"path", "module", "obj", "externalInfoUrl", "submitted_line"}
         if "check_id" in finding:
@@ -68,10 +72,10 @@ def test_findings_have_the_published_rules_positions_and_messages(official, publ
             for finding in row["defect_findings"] + row["vulnerability_findings"]
         ]
 
-    assert findings(published) == findings(official / EXPERIMENT / "results.jsonl")
+    assert findings(published) == findings(experiment("results.jsonl"))
 
 
-def test_report_gives_the_published_files(official, published, tmp_path):
+def test_report_gives_the_published_files(published, tmp_path):
     cqbench(
         "report",
         "--results",
@@ -81,7 +85,7 @@ def test_report_gives_the_published_files(official, published, tmp_path):
         "--output-dir",
         tmp_path,
     )
-    expected = official / EXPERIMENT / "report"
+    expected = experiment("report")
     ours, theirs = (
         json.loads((folder / "summary.json").read_text()) for folder in (tmp_path, expected)
     )
@@ -93,7 +97,7 @@ def test_report_gives_the_published_files(official, published, tmp_path):
 def test_compare_gives_the_published_intervals(official, published, tmp_path):
     baselines = [f"--baseline={official}/benchmark/results/{name}.jsonl" for name in AUTHORS]
     done = cqbench("compare", "--submission", published, *baselines, "--output", tmp_path / "c.csv")
-    expected = (official / EXPERIMENT / "comparison.csv").read_text().splitlines()
+    expected = (experiment("comparison.csv")).read_text().splitlines()
     assert len(expected) == 121
     assert (tmp_path / "c.csv").read_text().splitlines() == expected
     assert "across protocols" in done.stderr
@@ -101,9 +105,9 @@ def test_compare_gives_the_published_intervals(official, published, tmp_path):
 
 
 def test_corrected_counts_of_the_597_unmarked_samples(official, tmp_path):
-    predictions = official / EXPERIMENT / "predictions.jsonl"
+    expected = read_rows(experiment("expected-corrected.jsonl"))
+    predictions = experiment("predictions.jsonl")
     rows = evaluate(official / "benchmark", predictions, tmp_path / "results.jsonl")
-    expected = read_rows(official / EXPERIMENT / "expected-corrected.jsonl")
     assert len(expected) == 597
     assert mismatches(rows, expected) == {}
     assert {(row["protocol"], row["static_analysis_status"]) for row in rows} == {
@@ -112,12 +116,14 @@ def test_corrected_counts_of_the_597_unmarked_samples(official, tmp_path):
 
 
 @pytest.mark.parametrize("protocol", ["published", "corrected"])
-def test_audit_samples(official, official_rules, tmp_path, protocol):
+def test_audit_samples(official_rules, tmp_path, protocol):
+    audit = reference("cqbench-v1/audit")
+
     def of_all_authors(file_of):
         return [
             row | {"task_id": f"{row['task_id']}/{author}"}
             for author in AUTHORS
-            for row in read_rows(official / "audit" / file_of.format(author))
+            for row in read_rows(audit / file_of.format(author))
         ]
 
     for name in ("tasks.jsonl", "references.jsonl"):
@@ -128,7 +134,7 @@ def test_audit_samples(official, official_rules, tmp_path, protocol):
     )
     expected = [
         row | {"task_id": f"{row['task_id']}/{row['model']}"}
-        for row in read_rows(official / f"audit/expected/{protocol}.jsonl")
+        for row in read_rows(audit / f"expected/{protocol}.jsonl")
     ]
     assert len(expected) == 296
     assert mismatches(rows, expected) == {}

@@ -1,7 +1,6 @@
 """The report's files, and the HTML report as a browser shows it."""
 
 import csv
-import os
 import re
 import shutil
 from itertools import combinations
@@ -16,6 +15,7 @@ from cqbench.scoring.report.console import SCOPE
 from cqbench.scoring.report.contents import Page
 from cqbench.scoring.report.pairwise import pairwise
 from tests.mixed_store import ROWS, SCORED, SEVERAL, mixed_store, starter_rows
+from tests.needs import lack
 from tests.support import STARTER, cqbench, evaluate, rule_of, write_rows
 
 MARKUP = "</pre><script>document.title = 'run'</script><img src=x>"
@@ -37,7 +37,7 @@ def store(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on PATH")
+        lack("no browser: install chromium, and put it on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 

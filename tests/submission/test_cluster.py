@@ -12,11 +12,21 @@ import pytest
 from cqbench.engine.machine import WORKER_MEMORY_BYTES
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import LIBRARIES, SANDBOX
-from tests.hosts import finish, network, rows_of, wait_for
+from tests.hosts import finish, network, rows_of
+from tests.needs import reference
 from tests.ray_cluster import Cluster
-from tests.support import STARTER, command_line, cqbench, reply_with, suite_rows, write_rows
+from tests.support import (
+    CARELESS,
+    HURRIED,
+    STARTER,
+    command_line,
+    cqbench,
+    reply_with,
+    suite_rows,
+    wait_for,
+    write_rows,
+)
 
-CARELESS, HURRIED = (STARTER / f"baselines/{name}.jsonl" for name in ("careless", "hurried"))
 ODD_NAME = "it's $(odd) `and` -long"
 IN_C = (f"a={CARELESS}", f"b={HURRIED}", "--language=c")
 # A machine that cannot score, and pieces so small that the upload needs several.
@@ -149,7 +159,7 @@ def test_a_job_outlives_its_client_and_a_stopped_one_resumes(
     interrupted = submit(*slowly)
     assert "already running" in interrupted.stderr.readline()
     checkpoints = ["find", "/tmp", "-path", "*/store/unfinished/*.parquet"]
-    wait_for(lambda: cluster.head.start(*checkpoints).communicate()[0])
+    wait_for(lambda: cluster.head.start(*checkpoints).communicate()[0], pause=0.1)
     program_of(interrupted).send_signal(signal.SIGINT)
     finish(interrupted, status=130)
     assert "RUNNING" not in {job["status"] for job in cluster.jobs()}
@@ -194,11 +204,12 @@ def test_suites_and_the_probe_of_every_node(hosts, cluster, tmp_path):
     assert suite_rows(tmp_path / "there") == suite_rows(tmp_path / "here")
 
 
-def test_submitted_suites(reference_data, cluster, desk, tmp_path):
+def test_submitted_suites(cluster, desk, tmp_path):
     ensure_all([SANDBOX, LIBRARIES])
+    reference("ds1000/seaborn-data")
     loads_tips = {"instance_id": 519, "raw_text": reply_with("assert len(tips) == 244", "1 / 0")}
     judge = ["suites", "faithfulness", write_rows(tmp_path / "m.jsonl", [loads_tips])]
-    judge += ["--problems", reference_data / "ds1000/ds1000.jsonl.gz", "--store"]
+    judge += ["--problems", reference("ds1000/ds1000.jsonl.gz"), "--store"]
     done = desk.run(
         sys.executable, "-c", _LAPTOP, *judge, tmp_path / "there", "--address", cluster.url
     )
@@ -220,7 +231,7 @@ def test_every_worker_node_is_killed_and_another_joins(cluster, desk, local, tmp
         assert any("Waiting for a node" in line for line in sweep.stderr)
 
         # What an autoscaler goes by.
-        wanted = wait_for(lambda: actors(cluster, "PENDING_CREATION"))
+        wanted = wait_for(lambda: actors(cluster, "PENDING_CREATION"), pause=0.1)
         assert wanted[0]["required_resources"] == {"CPU": 1, "memory": WORKER_MEMORY_BYTES}
         cluster.add_worker()
         finish(sweep)

@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 
 from cqbench.cli import cli
 from cqbench.engine.machine import WORKER_MEMORY_BYTES
+from tests.needs import reference
 from tests.support import ROOT
 
 KUBERNETES = ROOT / "cluster/kubernetes"
@@ -33,16 +34,16 @@ def strict(schema):
 
 
 @cache
-def validator_for(reference_data, kind):
-    text = (reference_data / f"kuberay-v1.7.0/ray.io_{kind}s.yaml").read_text()
+def validator_for(kind):
+    text = reference(f"kuberay-v1.7.0/ray.io_{kind}s.yaml").read_text()
     definition = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["spec"]
     [schema] = [each["schema"] for each in definition["versions"] if each["name"] == "v1"]
     return jsonschema.Draft4Validator(strict(schema["openAPIV3Schema"]))
 
 
 @pytest.mark.parametrize("kind", ["raycluster", "rayjob"])
-def test_manifests_fit_kuberays_definitions(reference_data, kind):
-    validator = validator_for(reference_data, kind)
+def test_manifests_fit_kuberays_definitions(kind):
+    validator = validator_for(kind)
     manifest = load(KUBERNETES / f"{kind}.yaml")
     assert (manifest["apiVersion"], manifest["kind"].lower()) == ("ray.io/v1", kind)
     validator.validate(manifest)
@@ -89,7 +90,7 @@ def test_every_pod_and_container_is_unprivileged_and_on_x86():
 @pytest.mark.parametrize(
     ("kind", "patch"), [("raycluster", "sandbox"), ("rayjob", "sandbox-in-job")]
 )
-def test_the_overlay_loosens_only_the_workers_profiles(reference_data, kind, patch):
+def test_the_overlay_loosens_only_the_workers_profiles(kind, patch):
     overlay, manifest = ROOT / "cluster/kubernetes-suites", load(KUBERNETES / f"{kind}.yaml")
     manifest = json.loads(json.dumps(manifest))  # as Kubernetes sees it, with no shared nodes
     listed = {"path": f"{patch}.yaml", "target": {"kind": manifest["kind"]}}
@@ -98,7 +99,7 @@ def test_the_overlay_loosens_only_the_workers_profiles(reference_data, kind, pat
         *steps, last = change["path"].split("/")[1:]
         parent = reduce(lambda node, key: node[int(key) if key.isdigit() else key], steps, manifest)
         parent[last] = change["value"]
-    validator_for(reference_data, kind).validate(manifest)
+    validator_for(kind).validate(manifest)
     spec = manifest["spec"].get("rayClusterSpec", manifest["spec"])
     assert spec["workerGroupSpecs"][0]["template"]["spec"]["securityContext"] == {
         "runAsNonRoot": True,

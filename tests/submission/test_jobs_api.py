@@ -10,9 +10,9 @@ import sys
 import pytest
 
 from cqbench.submission import job
-from tests.hosts import finish, wait_for
+from tests.hosts import finish
 from tests.submission.jobs_server import PRINTED, jobs_server
-from tests.support import ROOT, STARTER
+from tests.support import ROOT, STARTER, wait_for
 
 MODEL = STARTER / "baselines/hurried.jsonl"
 _RAYS_CHOICE = """

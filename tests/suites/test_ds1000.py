@@ -1,10 +1,9 @@
 """DS-1000 itself: a seeded sample without TensorFlow and PyTorch, or all with --all-problems."""
 
-import json
 import random
 import re
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import closing
 
 import pytest
@@ -18,6 +17,7 @@ from cqbench.suites.trials import heavy_libraries
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 from perf.plain_python import in_fresh_interpreters
+from tests.needs import reference
 from tests.support import ROOT, read_rows, reply_with, write_rows
 from tests.support import cqbench as command
 
@@ -29,13 +29,9 @@ NEEDS_A_DOWNLOAD = 819
 
 
 @pytest.fixture(scope="module")
-def data(reference_data):
-    return reference_data / "ds1000"
-
-
-@pytest.fixture(scope="module")
-def problems(data):
-    return Problems.find(data / "ds1000.jsonl.gz")
+def problems():
+    reference("ds1000/seaborn-data")
+    return Problems.find(reference("ds1000/ds1000.jsonl.gz"))
 
 
 @pytest.fixture(scope="module")
@@ -48,47 +44,60 @@ def light(problems):
     return {id_ for id_, each in problems.by_id.items() if not heavy_libraries(each.code_context)}
 
 
+def shape_of(problem):
+    """Where its frame puts the solution, and what follows it."""
+    after = exec_context(problem.code_context).partition(INSERT)[2].strip()
+    if problem.plots:
+        return "matplotlib"
+    if indent_of(problem.reference_code):
+        return "function_unpack_after" if "test_input" in after else "function_unpack_before"
+    if re.fullmatch(r"result\s*=[\w ,()\[\]]+", after) and not re.search(r"\w\(", after):
+        return "top_alias_after"
+    return "top_code_after" if after else "top_nothing_after"
+
+
 @pytest.fixture(scope="module")
-def chosen(data, problems, light, everything):
+def chosen(problems, light, everything):
     if everything:
         return set(problems.by_id)
-    shapes = json.loads((data / "shapes.json").read_text()).values()
+    shapes = defaultdict(list)
+    for id_ in sorted(light):
+        shapes[shape_of(problems.by_id[id_])].append(id_)
     draw = random.Random(7).sample
-    return ODD_PROBLEMS.union(*(draw(sorted(light.intersection(ids)), 6) for ids in shapes))
+    return ODD_PROBLEMS.union(*(draw(ids, 6) for ids in shapes.values()))
 
 
 @pytest.fixture(scope="module")
-def answers(data, chosen, tmp_path_factory):
+def answers(problems, chosen, tmp_path_factory):
     """The store with the three models' published answers."""
     folder = tmp_path_factory.mktemp("answers")
-    for file in (data / "answers").iterdir():
+    for file in reference("ds1000/answers").iterdir():
         rows = [row for row in read_rows(file) if row["metadata"]["problem_id"] in chosen]
         write_rows(folder / "in" / file.name.replace("-answers", ""), rows)
-    flags = ["--problems", data / "ds1000.jsonl.gz", "--store", folder / "store"]
+    flags = ["--problems", problems.file.path, "--store", folder / "store"]
     print(command("suites", "correctness", folder / "in", *flags).stdout)
     with cqbench.open_store(folder / "store") as store:
         yield store
 
 
-def test_correctness_is_the_official_runners(data, answers, chosen):
+def test_correctness_is_the_official_runners(answers, chosen):
     ours = answers.sql("FROM correctness WHERE model = 'gpt-4-0613'").to_pylist()
     passed = {row["instance_id"]: row["passed"] for row in ours}
-    official = [
-        r for r in read_rows(data / "expected-gpt-4-0613.jsonl") if r["problem_id"] in chosen
-    ]
+    expected = read_rows(reference("ds1000/expected-gpt-4-0613.jsonl"))
+    official = [row for row in expected if row["problem_id"] in chosen]
     differing = {r["problem_id"] for r in official if r["passed"] != passed[r["problem_id"]]}
     print(f"{len(official) - len(differing)} of {len(official)} agree; not {sorted(differing)}")
     assert len(official) >= 35
     assert differing <= DIFFERS_FROM_THE_OFFICIAL_RUNNER
 
 
-def test_the_published_scores(data, answers, everything):
+def test_the_published_scores(answers, everything):
     if not everything:
-        pytest.skip("needs --all-problems")
+        pytest.skip("only a sample of DS-1000: `make test-ds1000` takes all of it")
     overall = answers.sql("FROM pass_at_k WHERE library = 'all' AND perturbation_type = 'all'")
     assert len(overall) == 3
     for row in overall.to_pylist():
-        text = (data / f"published/{row['model']}-result.txt").read_text()
+        text = reference(f"ds1000/published/{row['model']}-result.txt").read_text()
         published = float(re.search(r"mean +([\d.]+)", text)[1])
         print(f"{row['model']}: {row['pass_at_k']:.3f}; published {published:.3f}")
         assert row["problems"] == 1000

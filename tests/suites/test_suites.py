@@ -13,7 +13,6 @@ from scipy import stats
 
 import cqbench as api
 from cqbench.suites.problems import EXAMPLE
-from tests.hosts import wait_for
 from tests.support import (
     ROOT,
     STARTER,
@@ -23,6 +22,7 @@ from tests.support import (
     read_rows,
     reply_with,
     suite_rows,
+    wait_for,
     write_rows,
 )
 
