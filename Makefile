@@ -26,9 +26,12 @@ lint: .venv/installed  ## Check style and types
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-.PHONY: docs
+.PHONY: docs docs-commands
 docs: .venv/installed  ## Build the manual into site/; a broken link fails it
 	$(BIN)/mkdocs build --strict
+
+docs-commands: .venv/installed  ## Rewrite the command reference from the commands' help
+	$(BIN)/python docs/command_reference.py
 
 pins: .venv/installed  ## Refresh the conda lock file; UPGRADE="pmd clang" takes their newest builds
 	$(BIN)/python -m cqbench.doctor.locking $(UPGRADE)

@@ -5,6 +5,7 @@ exclude_docs: |
   *.py
   __pycache__/
 hooks: [docs/hooks.py]
+extra_css: [style.css]
 
 theme:
   name: material
@@ -28,26 +29,39 @@ validation:
 nav:
   - index.md
   - How-to guides:
+      - guides/scoring.md
+      - guides/comparing.md
       - guides/reports.md
       - guides/questions.md
+      - guides/rewards.md
+      - guides/rules.md
       - guides/benchmarks.md
       - guides/building.md
       - guides/suites.md
       - guides/clusters.md
+      - guides/s3.md
       - guides/faults.md
   - Reference:
       - reference/commands.md
       - reference/python.md
-      - reference/predictions.md
-      - reference/replies.md
       - reference/views.md
       - reference/suite-views.md
+      - reference/predictions.md
+      - reference/replies.md
+      - reference/suite-formats.md
+      - reference/formats.md
+      - reference/store.md
+      - reference/outputs.md
+      - reference/limits.md
+      - reference/variables.md
   - How it works:
       - internals/scoring.md
       - internals/statistics.md
-      - internals/sandbox.md
+      - internals/execution.md
       - internals/tools.md
+      - internals/suites.md
+      - internals/sandbox.md
       - internals/performance.md
-      - internals/suite-checks.md
+      - internals/checks.md
   - Contributing:
       - contributing/index.md

@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import pkgutil
 import signal
 import sys
 from importlib import import_module
@@ -15,19 +14,40 @@ from cqbench.core.errors import CqbenchError, InputError
 from cqbench.core.interrupts import Interrupts
 from cqbench.core.terminal import tell
 
+# The module of every command, under its heading in `--help` and in the command reference.
+_MODULES = {
+    "Get started": ["demo", "doctor"],
+    "Score models": ["prompts", "validate", "sweep", "evaluate", "submit"],
+    "Read the results": ["report", "sql", "compare", "subset_results"],
+    "Get or make a benchmark": ["fetch", "subset", "build", "audit"],
+    "Judge test suites": ["suites"],
+}
+SECTIONS: dict[str, list[click.Command]] = {
+    heading: [import_module(f"{__name__}.{module}").command for module in modules]
+    for heading, modules in _MODULES.items()
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+
+class _SectionedGroup(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in SECTIONS.items():
+            rows = [(f"{each.name:{width}}", each.get_short_help_str(100)) for each in commands]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+@click.group(
+    cls=_SectionedGroup,
+    commands=[command for commands in SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="cqbench")
 def cli() -> None:
-    """Score model-written Python, Java and C by the CQBench definition, and judge its tests.
+    """Score model-written code by the CQBench definition, and judge model-written test suites.
 
     New here? Run `cqbench demo`.
     """
-
-
-for _found in pkgutil.iter_modules(__path__):
-    if _command := getattr(import_module(f"{__name__}.{_found.name}"), "command", None):
-        cli.add_command(_command)
 
 
 def _run() -> int | None:

@@ -21,7 +21,10 @@ _LINE_CHARACTERS = 220
     "--rescore", is_flag=True, help="Also score the baselines' code afresh, under both protocols."
 )
 @click.option(
-    "--sample", type=click.IntRange(min=1), metavar="N", help="Rescore only N of the tasks."
+    "--sample",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Rescore only N tasks, drawn as `subset` draws them.",
 )
 @benchmark_options.seed
 @benchmark_options.rules
@@ -45,7 +48,10 @@ def command(
     form: str,
     resources: "Resources",
 ) -> None:
-    """Say whether a benchmark and its results can be trusted. Exits with 1 if a check fails."""
+    """Check a benchmark and its stored results.
+
+    Exits with 1 if a check fails. A warning leaves the status at 0.
+    """
     from cqbench.benchmarks import rescoring
     from cqbench.benchmarks.checks import Check, Inspection
     from cqbench.scoring.benchmark import Benchmark

@@ -3,10 +3,15 @@
 import click
 
 output = click.option(
-    "--output", metavar="FOLDER", required=True, help="The benchmark's folder, to be written."
+    "--output", metavar="FOLDER", required=True, help="The folder to write the benchmark to."
 )
 seed = click.option(
-    "--seed", type=int, metavar="N", default=0, show_default=True, help="Decides the sample."
+    "--seed",
+    type=int,
+    metavar="N",
+    default=0,
+    show_default=True,
+    help="The same seed draws the same tasks.",
 )
 rules = click.option("--rules", metavar="FILE", help="Semgrep rules, in place of the default ones.")
 mappings = click.option(

@@ -13,10 +13,14 @@ if TYPE_CHECKING:
 @click.command("build")
 @click.argument("sources", nargs=-1)
 @click.option(
-    "--from-source", metavar="FOLDER", help="Take the documented functions of this source tree."
+    "--from-source",
+    metavar="FOLDER",
+    help="Take the documented functions of this source tree, in place of tuples. Implies --all.",
 )
 @benchmark_options.output
-@click.option("--all", "keep_all", is_flag=True, help="Keep every valid task, hard or not.")
+@click.option(
+    "--all", "keep_all", is_flag=True, help="Also keep the tasks on which models do not fail alike."
+)
 @click.option(
     "--threshold",
     type=click.IntRange(min=1),
@@ -26,9 +30,11 @@ if TYPE_CHECKING:
 @click.option(
     "--language",
     type=click.Choice(LANGUAGES),
-    help="Of tuples that name none; with --from-source, the only one to read.",
+    help="The language of tuples that name none; with --from-source, the only one to read.",
 )
-@click.option("--name", metavar="NAME", help="The `benchmark_version`.  [default: the folder's]")
+@click.option(
+    "--name", metavar="NAME", help="The tasks' `benchmark_version`.  [default: the folder's name]"
+)
 @click.option(
     "--protocol",
     type=click.Choice(list(PROTOCOLS)),
@@ -54,7 +60,7 @@ def command(
     overwrite: bool,
     resources: "Resources",
 ) -> None:
-    """Make a benchmark from source tuples, or from your own code.
+    """Make a benchmark from source tuples or your own code.
 
     Each of SOURCES is a file or a folder of tuples: an id, `docstring`, `human_code`, and one
     `NAME_code` a model.

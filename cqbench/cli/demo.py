@@ -37,7 +37,7 @@ def finish(store: "Store", output_dir: str, question: str) -> None:
 @folder_option("cqbench-demo")
 @options.resources
 def command(output_dir: str, resources: "Resources") -> None:
-    """Score the starter benchmark's predictions, and write a report."""
+    """Score the starter benchmark, and write a report."""
     from cqbench.core.paths import STARTER
     from cqbench.scoring.report.console import print_leaderboard
     from cqbench.scoring.sweep import sweep

@@ -6,7 +6,12 @@ import click
 @click.option("--suites", is_flag=True, help="Include the libraries that `cqbench suites` needs.")
 @click.option("--address", metavar="ADDRESS", help="Test the sandbox on each node of this cluster.")
 def command(install: bool, suites: bool, address: str | None) -> int:
-    """Test the tools, and say how to get what is missing."""
+    """Test the tools, and say how to get what is missing.
+
+    Lists their versions, and scores a faulty sample with each installed analyzer. With --suites,
+    or once it is installed, the sandbox is tested too; that sets the exit status only with
+    --address.
+    """
     from cqbench.doctor.checks import examine, examine_cluster
 
     if address and address != "local":

@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     "--references", metavar="FILE", required=True, help="The benchmark's references.jsonl."
 )
 @options.predictions
-@click.option("--output", metavar="FILE", required=True, help="The results file to write.")
+@click.option(
+    "--output",
+    metavar="FILE",
+    required=True,
+    help="The results file to write: JSON Lines, or Parquet if it ends in `.parquet`.",
+)
 @options.overwrite
 @options.method
 @options.columns

@@ -76,14 +76,16 @@ method = _group(
         "--mappings", metavar="FOLDER", help="ODC tables, in place of the benchmark's."
     ),
     structural_only=click.option(
-        "--structural-only", is_flag=True, help="Gates and complexity only: run no analyzer."
+        "--structural-only",
+        is_flag=True,
+        help="Gates and complexity only: run no analyzer, and leave findings and clean rates null.",
     ),
     pmd_version=click.option(
         "--pmd-version",
         metavar="VERSION",
         default=PMD_VERSION,
         show_default=True,
-        help="A PMD 7 of conda-forge.",
+        help="Another PMD 7 from conda-forge. Its results count as another rule set.",
     ),
 )
 resources = _group(
@@ -109,7 +111,7 @@ resources = _group(
         "--shard-size",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Samples a shard.  [default: by expected cost]",
+        help="Samples in one unit of work.  [default: by expected cost]",
     ),
 )
 _ROW_COLUMNS = {
@@ -118,13 +120,13 @@ _ROW_COLUMNS = {
         metavar="NAME",
         default="task_id",
         show_default=True,
-        help="The field with the task's id.",
+        help="The column with the task's id.",
     ),
     "code_column": click.option(
-        "--code-column", metavar="NAME", help="The field with code, scored as given."
+        "--code-column", metavar="NAME", help="The column with code, scored as given."
     ),
     "reply_column": click.option(
-        "--reply-column", metavar="NAME", help="The field with a raw reply, to extract code from."
+        "--reply-column", metavar="NAME", help="The column with a raw reply, to extract code from."
     ),
 }
 columns = _group("columns", _columns, **_ROW_COLUMNS)
@@ -137,14 +139,14 @@ sweep_columns = _group(
         metavar="NAME",
         default="sample",
         show_default=True,
-        help="The field that numbers a task's samples.",
+        help="The column that numbers a task's samples.",
     ),
     model_column=click.option(
         "--model-column",
         metavar="NAME",
         default="model",
         show_default=True,
-        help="The field that names the model.",
+        help="The column that names the model.",
     ),
 )
 
@@ -153,7 +155,7 @@ predictions = click.option(
     "--predictions",
     metavar="FILE",
     required=True,
-    help="One row a task, with `task_id` and `code`.",
+    help="A file or folder with one row a task, such as `task_id` and `code`.",
 )
 store = click.option(
     "--store", metavar="FOLDER", required=True, help="The store: a folder or an s3:// URI."
@@ -162,15 +164,19 @@ benchmark = click.option(
     "--benchmark",
     metavar="FOLDER",
     required=True,
-    help="A benchmark's folder, `starter` or `cqbench-v1`.",
+    help="A benchmark's folder, an official checkout, `starter`, or `cqbench-v1` once fetched.",
 )
-overwrite = click.option("--overwrite", is_flag=True, help="Replace what is already there.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+overwrite_models = click.option(
+    "--overwrite", is_flag=True, help="Replace what the store has under these models' names."
+)
 variables = click.option(
     "--env",
     "variables",
     metavar="NAME",
     multiple=True,
-    help="Give the job this variable, with its value here; may be repeated.",
+    help="Pass this environment variable to the cluster's job, where anyone who can list jobs can "
+    "read it; may be repeated.",
 )
 
 

@@ -25,7 +25,7 @@ from cqbench.cli import options
     metavar="N",
     default=1,
     show_default=True,
-    help="Requests a task.",
+    help="Requests for each task.",
 )
 @click.option(
     "--max-tokens",
@@ -43,7 +43,10 @@ from cqbench.cli import options
     "limit of queued tokens.",
 )
 @click.option(
-    "--temperature", type=click.FloatRange(0, 2), metavar="T", help="By default, the model's own."
+    "--temperature",
+    type=click.FloatRange(0, 2),
+    metavar="T",
+    help="The sampling temperature; not for `anthropic`.  [default: the model's own]",
 )
 @click.option("--system", metavar="TEXT", help="A system prompt.")
 @click.option(
@@ -57,7 +60,10 @@ from cqbench.cli import options
 def command(
     benchmark: str, output: str, languages: tuple[str, ...], overwrite: bool, **settings: Any
 ) -> None:
-    """Write the tasks as a batch request file, whose results `sweep` reads as they are."""
+    """Write the tasks as a batch of requests to a model.
+
+    `sweep` reads the batch's results as they are.
+    """
     from cqbench.benchmarks.prompts import Batch, write_requests
     from cqbench.core.terminal import counted, tell
     from cqbench.scoring.benchmark import Benchmark

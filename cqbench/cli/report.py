@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     "--model-name", metavar="NAME", help="Whose results they are.  [default: the file's stem]"
 )
 @click.option(
-    "--predictions", metavar="FILE", help="The code behind --results, to show findings in."
+    "--predictions",
+    metavar="FILE",
+    help="The file that --results was scored from, to show findings in their code.",
 )
 @click.option("--store", metavar="FOLDER", help="A store, from `sweep`, in place of --results.")
 @click.option("--output-dir", metavar="FOLDER", required=True, help="Where to write the report.")
@@ -32,7 +34,7 @@ def command(
     output_dir: str,
     columns: "Columns",
 ) -> None:
-    """Write the summary files, the figures and the HTML report."""
+    """Write an HTML report, figures and summary files."""
     from cqbench.core.locations import Location
     from cqbench.inputs.records import well_formed
     from cqbench.inputs.sources import find_sources_of_one

@@ -22,7 +22,7 @@ def command(
 ) -> int:
     """Run a sweep on a Ray cluster, from any machine.
 
-    Takes the arguments of `cqbench sweep`. Local files are uploaded, the log is shown as it grows,
+    PREDICTIONS are as for `cqbench sweep`. Local files are uploaded, the log is shown as it grows,
     and a local --store gets the results. The exit status is the job's.
     """
     from cqbench.submission.packing import pack_sweep

@@ -12,7 +12,10 @@ from cqbench.cli import benchmark_options, options
 @benchmark_options.output
 @options.overwrite
 def command(benchmark: str, size: int, seed: int, output: str, overwrite: bool) -> None:
-    """Sample a benchmark, in proportion by language and stratum."""
+    """Draw a smaller benchmark from a larger one.
+
+    Each language and each stratum keeps its share of the tasks.
+    """
     from cqbench.benchmarks.subset import subset
     from cqbench.core.terminal import counted, tell
     from cqbench.scoring.benchmark import Benchmark

@@ -8,10 +8,18 @@ from cqbench.cli import options
 @click.option(
     "--results", metavar="FILE", required=True, help="A results file that covers those tasks."
 )
-@click.option("--output", metavar="FILE", required=True, help="The results file to write.")
+@click.option(
+    "--output",
+    metavar="FILE",
+    required=True,
+    help="The results file to write: JSON Lines, or Parquet if it ends in `.parquet`.",
+)
 @options.overwrite
 def command(tasks: str, results: str, output: str, overwrite: bool) -> None:
-    """Cut a results file down to some tasks."""
+    """Cut a results file down to some tasks.
+
+    The rows come in the order of --tasks, so that `compare` can pair them with a smaller run.
+    """
     from cqbench.core.faults import Faults
     from cqbench.core.locations import Location
     from cqbench.core.ownership import output_file

@@ -13,13 +13,17 @@ _problems = click.option(
     metavar="FILE",
     default="ds1000",
     show_default=True,
-    help="A file of problems, `ds1000` once fetched, or `example`.",
+    help="A file in DS-1000's format, `ds1000` once fetched, or `example`.",
 )
 
 
 def _timeout(default: float, each: str) -> options.Decorator:
     return click.option(
-        "--timeout", metavar="SECONDS", default=default, show_default=True, help=f"For each {each}."
+        "--timeout",
+        metavar="SECONDS",
+        default=default,
+        show_default=True,
+        help=f"The time limit for each {each}.",
     )
 
 
@@ -51,7 +55,7 @@ def _submittable(judge: options.Command) -> options.Command:
 
 @click.group("suites")
 def command() -> None:
-    """Judge model-written test suites, and solutions, on DS-1000.
+    """Judge test suites and solutions on DS-1000.
 
     These commands run model-written code, in a sandbox. New here? Run `cqbench suites demo`.
     ROLLOUTS and SOLUTIONS are files, folders or NAME=PATH.
@@ -60,8 +64,17 @@ def command() -> None:
 
 @command.command("parse")
 @click.argument("rollouts", nargs=-1, required=True)
-@click.option("--output-dir", metavar="FOLDER", required=True, help="Where `rollouts/` goes.")
-@click.option("--problems", metavar="FILE", help="Check ids and fill in libraries from these.")
+@click.option(
+    "--output-dir",
+    metavar="FOLDER",
+    required=True,
+    help="The folder in which to write `rollouts/`.",
+)
+@click.option(
+    "--problems",
+    metavar="FILE",
+    help="Check ids against these problems, and fill in `library` and `perturbation_type`.",
+)
 @options.overwrite
 @options.sweep_columns
 def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
@@ -77,10 +90,12 @@ def parse(rollouts: tuple[str, ...], **settings: Any) -> None:
 @_problems
 @options.store
 @click.option(
-    "--output-dir", metavar="FOLDER", help="Where `faithfulness/` goes.  [default: the store]"
+    "--output-dir",
+    metavar="FOLDER",
+    help="The folder in which to write `faithfulness/`.  [default: the store]",
 )
 @_timeout(10.0, "test")
-@options.overwrite
+@options.overwrite_models
 @options.sweep_columns
 @_submittable
 def faithfulness(rollouts: tuple[str, ...], **settings: Any) -> None:
@@ -96,7 +111,7 @@ def faithfulness(rollouts: tuple[str, ...], **settings: Any) -> None:
 @click.argument("files", nargs=-1, required=True)
 @_problems
 @options.store
-@options.overwrite
+@options.overwrite_models
 def load(files: tuple[str, ...], **settings: Any) -> None:
     """Load published verdicts into a store, without running anything.
 
@@ -114,7 +129,7 @@ def load(files: tuple[str, ...], **settings: Any) -> None:
 @_problems
 @options.store
 @_timeout(120.0, "solution")
-@options.overwrite
+@options.overwrite_models
 @options.sweep_columns
 @_submittable
 def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
@@ -139,9 +154,15 @@ def correctness(solutions: tuple[str, ...], **settings: Any) -> None:
 @options.store
 @_at_most("solutions")
 @_at_most("suites")
-@click.option("--seed", default=0, show_default=True, help="For those two draws.")
+@click.option(
+    "--seed",
+    metavar="N",
+    default=0,
+    show_default=True,
+    help="Seeds the draws of --max-solutions and --max-suites.",
+)
 @_timeout(10.0, "test")
-@options.overwrite
+@options.overwrite_models
 @options.sweep_columns
 @_submittable
 def agreement(solutions: tuple[str, ...], **settings: Any) -> None:

@@ -15,14 +15,14 @@ from cqbench.cli import options
     "languages",
     type=click.Choice(LANGUAGES),
     multiple=True,
-    help="Only this language; may be repeated.",
+    help="Only this language; may be repeated. A stored model keeps its other languages.",
 )
 @click.option(
     "--rescore-baselines",
     is_flag=True,
-    help="Score the baselines' code afresh, so that they are ranked.",
+    help="Score the code in the benchmark's `baselines/`, in place of its stored `results/`.",
 )
-@options.overwrite
+@options.overwrite_models
 @options.method
 @options.sweep_columns
 @options.resources

@@ -1,18 +1,21 @@
 """Every command, view and column has help and a place in the manual."""
 
 import re
+import runpy
+import subprocess
 
 import pytest
 
 import cqbench
-from cqbench.cli import cli
+from cqbench.cli import SECTIONS, cli
 from cqbench.core.locations import Location
+from cqbench.inputs import limits
+from cqbench.inputs.samples import SETTINGS
 from cqbench.store.store import connect
-from tests.support import ROOT
+from tests.docs.examples import PAGES, page_id
+from tests.support import ROOT, command_line
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 VIEW_PAGES = [ROOT / "docs/reference/views.md", ROOT / "docs/reference/suite-views.md"]
-MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
 def commands(group, prefix="cqbench"):
@@ -20,16 +23,46 @@ def commands(group, prefix="cqbench"):
         if hasattr(command, "commands"):
             yield from commands(command, f"{prefix} {name}")
         else:
-            yield pytest.param(f"{prefix} {name}", command, id=f"{prefix} {name}")
+            yield pytest.param(command, id=f"{prefix} {name}")
 
 
-@pytest.mark.parametrize(("name", "command"), list(commands(cli)))
-def test_command(name, command):
+@pytest.mark.parametrize("command", list(commands(cli)))
+def test_command_has_help(command):
     options = [each for each in command.params if each.param_type_name == "option"]
     assert command.help
     assert all(option.help for option in options)
-    assert name in MANUAL
-    assert [option.opts[0] for option in options if option.opts[0] not in MANUAL] == []
+
+
+def test_command_reference_is_current():
+    generator = runpy.run_path(str(ROOT / "docs/command_reference.py"))
+    assert generator["PAGE"].read_text() == generator["reference"](), "run `make docs-commands`"
+
+
+def test_help_lists_the_commands_in_groups_and_imports_no_heavy_library():
+    python, *arguments = command_line("--help")
+    done = subprocess.run(
+        [python, "-X", "importtime", *arguments], capture_output=True, text=True, check=True
+    )
+    _, *sections = done.stdout.partition("Options:")[2].split("\n\n")
+    assert {
+        section.partition(":")[0]: re.findall(r"^  (\S+)", section, re.MULTILINE)
+        for section in sections
+    } == {heading: [each.name for each in own] for heading, own in SECTIONS.items()}
+    imported = set(re.findall(r"\| +(\w+)", done.stderr))
+    assert "click" in imported
+    assert imported & {"duckdb", "matplotlib", "numpy", "pyarrow", "pydantic", "ray"} == set()
+
+
+def test_input_limits_and_settings_are_the_documented_ones():
+    page = (ROOT / "docs/reference/limits.md").read_text().partition("## Analysis")[0]
+    assert re.findall(r"\| (\d.*) \|$", page, re.MULTILINE) == [
+        f"{limits.ROW_BYTES >> 20} MiB",
+        f"{limits.ARRAY_BYTES >> 20} MiB",
+        f"{limits.ROW_BYTES >> 20} MiB plus {limits.EXPANSION} times its own size",
+        *(f"{limit:,}" for limit in (limits.ROWS, limits.SAMPLES_A_TASK, limits.MODELS)),
+    ]
+    page = (ROOT / "docs/reference/predictions.md").read_text()
+    assert [name for name in SETTINGS if f"`{name}`" not in page] == []
 
 
 def test_views_and_columns():
@@ -68,20 +101,14 @@ def test_python_api():
     ] == []
 
 
-def test_python_examples_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "my-model.jsonl").symlink_to(ROOT / "benchmark/baselines/hurried.jsonl")
-    (tmp_path / "solutions.jsonl").symlink_to(ROOT / "benchmark/suites/solutions/coder.jsonl")
-    names = {}
-    for example in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL
-    ):
-        exec(example, names)
-    assert names["rewards"] == [1.0, 0.0]
-    assert names["chances"]["pass_at_k"][0].as_py() == 0.5
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_pages_that_the_source_names_exist():
+    files = [ROOT / "Dockerfile", ROOT / "pyproject.toml", *ROOT.glob("cqbench/**/*.py")]
+    named = {name for file in files for name in re.findall(r"docs/[\w/-]+\.md", file.read_text())}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []

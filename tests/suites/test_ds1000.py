@@ -23,7 +23,7 @@ from tests.support import cqbench as command
 
 WRITTEN = ROOT / "tests/cases/suites/model-written.jsonl"
 ODD_PROBLEMS = {183, 308, 397, 519, 862, 930}
-# docs/internals/suite-checks.md explains each.
+# docs/internals/checks.md explains each.
 DIFFERS_FROM_THE_OFFICIAL_RUNNER = {376}
 NEEDS_A_DOWNLOAD = 819
 
