@@ -15,7 +15,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from cqbench.analyzers.protocols import LANGUAGES
+from cqbench.languages.registry import LANGUAGES
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge

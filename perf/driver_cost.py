@@ -12,13 +12,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.core.locations import Location
 from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import Inputs, compute
 from cqbench.engine.jobs import Resources
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import find_sources
+from cqbench.languages.registry import LANGUAGES
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge

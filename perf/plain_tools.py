@@ -11,11 +11,15 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from cqbench.analyzers.protocols import CORRECTED, EXTENSIONS
-from cqbench.analyzers.scripts.java_wrapping import wrap
+from cqbench.analyzers.protocols import CORRECTED
+from cqbench.analyzers.semgrep import SEMGREP
 from cqbench.core.paths import home
+from cqbench.languages.c.clang import CLANG
+from cqbench.languages.java.pmd import pmd_environment
+from cqbench.languages.java.scripts.wrapping import wrap
+from cqbench.languages.registry import LANGUAGES
+from cqbench.languages.structure import python_environment
 from cqbench.toolchain.install import ensure
-from cqbench.toolchain.pins import CLANG, SEMGREP, pmd_environment, python_environment
 
 # By the name of the sample's folder: (rule, line, column, message).
 Findings = dict[str, list[tuple[str, int, int, str]]]
@@ -34,7 +38,7 @@ _PYLINT = (
 
 
 def write_file(root: Path, name: str, language: str, code: str) -> Path:
-    file = root / language / name / f"submission.{EXTENSIONS[language]}"
+    file = root / language / name / LANGUAGES[language].file_name
     file.parent.mkdir(parents=True)
     text = "".join(f"{line.text}\n" for line in wrap(code)) if language == "java" else code
     file.write_bytes(text.encode())

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cqbench.analyzers.protocols import CORRECTED
+from cqbench.languages.java.pmd import pmd_environment
+from cqbench.languages.structure import python_environment
 from cqbench.toolchain.install import ensure
-from cqbench.toolchain.pins import pmd_environment, python_environment
 
 _LINES = range(5, 80)
 _PER_FILE = 3

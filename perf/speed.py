@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cqbench
-from cqbench.analyzers.protocols import LANGUAGES
+from cqbench.languages.registry import LANGUAGES
 from perf import baselines, plain_tools, workload
 from perf.measure import seconds, show, workspace
 from perf.workload import make, mix, write_benchmark

@@ -84,16 +84,3 @@ CREATE OR REPLACE TEMP MACRO cwes_of(entries) AS
         regexp_replace(upper(entry), '(?s)^\s*(?:CWE\D{0,3})?0*(\d+).*', 'CWE-\1')
         FOR entry IN entries
     ]));
-
--- The ODC type that a mapping's label stands for. Null for Documentation and Build/Package/Merg.
-CREATE OR REPLACE TEMP MACRO odc_type_of(label) AS
-    CASE label
-        WHEN 'Assignment' THEN 'assignment'
-        WHEN 'Algorithm' THEN 'algorithm'
-        WHEN 'Algorithm/Method' THEN 'algorithm'
-        WHEN 'Interface' THEN 'interface'
-        WHEN 'Checking' THEN 'checking'
-        WHEN 'Timing' THEN 'timing'
-        WHEN 'Timing/Serialization' THEN 'timing'
-        WHEN 'Function/Class/Object' THEN 'function_class_object'
-    END;

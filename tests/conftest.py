@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 import pytest
 from hypothesis import settings
 
-from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
 from cqbench.core.paths import home
+from cqbench.doctor.environments import every_environment
 from cqbench.toolchain.install import ensure_all
-from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
 from tests.needs import reference
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -36,8 +35,7 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):
     """The user's installed tools, but a cache of the tests' own."""
-    pythons = map(python_environment, PROTOCOLS.values())
-    ensure_all([*pythons, *analyzer_environments(LANGUAGES, PMD_VERSION)])
+    ensure_all(every_environment(suites=False))
     folder = tmp_path_factory.mktemp("home")
     for shared in ("tools", "downloads"):
         (folder / shared).symlink_to(home() / shared)

@@ -1,1 +1,1 @@
-"""The real analyzers, each a child process behind `supervisor`."""
+"""What analyzers of every language share: the `Analyzer` class, the protocols and Semgrep."""

@@ -1,11 +1,6 @@
-"""The languages that are scored and the two ways of scoring them."""
+"""The two ways of scoring, as records that the analyzers and the judging SQL read."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
-
-Language = Literal["python", "java", "c"]
-LANGUAGES: tuple[Language, ...] = get_args(Language)
-EXTENSIONS = {"python": "py", "java": "java", "c": "c"}
 
 
 @dataclass(frozen=True)

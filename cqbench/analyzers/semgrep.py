@@ -1,4 +1,4 @@
-"""Semgrep's engine, called directly on a batch, each file going only to rules it can match."""
+"""The worker's vulnerability analyzer: Semgrep's engine, on each file with the rules it needs."""
 
 import json
 from collections import Counter
@@ -7,20 +7,23 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cqbench.analyzers import semgrep_limits as limits
-from cqbench.analyzers.protocols import EXTENSIONS, Protocol
-from cqbench.analyzers.semgrep_routing import Router
-from cqbench.analyzers.semgrep_scope import engine_for
+from cqbench.analyzers.analyzer import Analyzer, Outcome, Sample, Setup
 from cqbench.core.digests import digest
 from cqbench.core.forks import lazy
 from cqbench.core.scratch import subfolder
 from cqbench.runtime.supervisor import AnalysisError, CrashError, Supervisor
-from cqbench.toolchain.install import ensure
-from cqbench.toolchain.pins import SEMGREP
+from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.pins import PYTHONS
 
-# The file was read, wholly or in part. Any other error means that the scan did not finish.
+if TYPE_CHECKING:
+    from cqbench.analyzers.semgrep_routing import Router
+
+# Only the engine in the wheel is used, so none of the command's dependencies is installed.
+SEMGREP = Environment("semgrep", (PYTHONS["3.12"], "pip"), {"semgrep": ("semgrep==1.120.0",)})
+# After these errors the file was still read, at least in part. Any other ends the scan early.
 _PARSE_ERRORS = {
     "PartialParsing",
     "Syntax error",
@@ -39,32 +42,45 @@ class Scan:
     errors: list[dict[str, str]] = field(default_factory=list)
 
 
-class Semgrep:
-    def __init__(
-        self, supervisor: Supervisor, protocol: Protocol, rules: str, language: str
-    ) -> None:
-        self._supervisor = supervisor
-        self._protocol = protocol
-        self._rules = rules
-        self._language = language
-        self._file_name = f"submission.{EXTENSIONS[language]}"
+class Semgrep(Analyzer):
+    name = "Semgrep"
 
-    def scan(self, texts: Sequence[str]) -> list[Scan | AnalysisError]:
+    def __init__(self, supervisor: Supervisor, setup: Setup) -> None:
+        # The router needs the `analysis` extra, without which a Judge must still be importable.
+        from cqbench.analyzers.semgrep_routing import Router
+
+        super().__init__(supervisor, setup)
+        self._load_router = Router.load
+        self._protocol = setup.protocol
+        self._file_name = setup.scope.file_name
+
+    @staticmethod
+    def environment(setup: Setup) -> Environment:
+        return SEMGREP
+
+    def analyze(self, samples: Sequence[Sample]) -> list[Outcome]:
+        texts = [sample.text("for_semgrep") for sample in samples]
         routes = [self._router.route(text) for text in texts]
         scans: dict[int, Scan | AnalysisError] = {}
         for batch in _by_rarity(routes):
             routed = [(texts[index], routes[index]) for index in batch]
             found = self._supervisor.in_batches(self._scan, routed)
             scans.update(zip(batch, found, strict=True))
-        return [scans[index] for index in range(len(texts))]
+        return [
+            scan
+            if isinstance(scan := scans[index], AnalysisError)
+            else {"vulnerabilities": sample.placed(scan.findings), "semgrep_errors": scan.errors}
+            for index, sample in enumerate(samples)
+        ]
 
     @lazy
     def _core(self) -> Path:
-        return ensure(SEMGREP).packages("semgrep") / "semgrep/bin/semgrep-core"
+        return self._installed.packages("semgrep") / "semgrep/bin/semgrep-core"
 
     @lazy
-    def _router(self) -> Router:
-        return Router.load(self._supervisor, self._core, self._rules, self._language)
+    def _router(self) -> "Router":
+        setup = self._setup
+        return self._load_router(self._supervisor, self._core, setup.semgrep_rules, setup.scope)
 
     def _scan(self, routed: Sequence[tuple[str, list[int]]], cpu_seconds: int) -> list[Scan]:
         scans = [Scan() for _ in routed]
@@ -82,7 +98,7 @@ class Semgrep:
                 if route:
                     path = self._write(folder, position, text, route)
                     positions[path] = position
-                    engines = {engine_for(self._router.rules[n], self._language) for n in route}
+                    engines = {self._setup.scope.engine_for(self._router.rules[n]) for n in route}
                     skipped |= "generic" in engines and limits.may_be_skipped(text)
                     targets += [
                         ["CodeTarget", {"path": path, "analyzer": engine, "products": ["sast"]}]
@@ -90,7 +106,7 @@ class Semgrep:
                     ]
             (folder / "targets.json").write_text(json.dumps(["Targets", targets]))
             inputs = ["-rules", folder / "rules.json", "-targets", folder / "targets.json"]
-            # Its own time limit is by the clock; the supervisor's is by CPU time.
+            # Semgrep's time limit is by the clock, so it is off; the supervisor limits CPU time.
             options = ["-json_nodots", "-j", "1", "-fast", "-timeout", "0", "-no_gc_tuning"]
             done = self._run([*inputs, *options], cpu_seconds, skipped=skipped)
         try:
@@ -128,7 +144,7 @@ class Semgrep:
     def _run(
         self, arguments: Sequence[object], cpu_seconds: int, *, skipped: bool
     ) -> CompletedProcess[str]:
-        """`skipped` says that the engine as it comes may pass over one of the files."""
+        """`skipped` says that the unmodified engine may skip one of the files."""
         if not self._protocol.finishes_scans:
             return self._supervisor.run([self._core, *arguments], cpu_seconds, _LAZY_COLLECTOR)
 

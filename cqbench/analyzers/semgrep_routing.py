@@ -1,4 +1,4 @@
-"""Decides which Semgrep rules a file needs. Semgrep would spend most of its time on just that."""
+"""Tells `Semgrep` which rules a file needs, which the engine would spend most of its time on."""
 
 import json
 import re
@@ -13,7 +13,7 @@ import regex
 
 from cqbench.analyzers import prefilters
 from cqbench.analyzers.prefilters import Condition
-from cqbench.analyzers.semgrep_scope import applies, engine_for
+from cqbench.analyzers.semgrep_scope import Scope
 from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import InputError, ToolError
 from cqbench.core.faults import Faults
@@ -33,9 +33,9 @@ _lowered = lru_cache(1)(str.lower)
 
 
 class Router:
-    def __init__(self, table: list[dict[str, Any]], language: str) -> None:
+    def __init__(self, table: list[dict[str, Any]], scope: Scope) -> None:
         self.rules: list[dict[str, Any]] = [entry["rule"] for entry in table]
-        self._parses = [engine_for(rule, language) == language for rule in self.rules]
+        self._parses = [scope.engine_for(rule) == scope.language for rule in self.rules]
         self._semgreps = [_compile(entry["semgreps"]) for entry in table]
         self._needed = [_compile(entry["needed"]) for entry in table]
         # Most rules need one of a few words, so a file's words say which rules are worth testing.
@@ -47,16 +47,16 @@ class Router:
         self._hinted_by = lru_cache(_REMEMBERED_WORDS)(self._rules_anchored_in)
 
     @staticmethod
-    def load(supervisor: Supervisor, core: Path, rules: str, language: str) -> "Router":
+    def load(supervisor: Supervisor, core: Path, rules: str, scope: Scope) -> "Router":
         """The table takes seconds to derive, so it is kept for each rule set and language."""
-        name = digest(rules, language, core.parts[-6], source_digest("analyzers"))
+        name = digest(rules, scope, core.parts[-6], source_digest("analyzers"))
         file = Location.of(home() / "routes" / f"{name[:32]}.json")
         with suppress(InputError, ValueError):
-            return Router(json.loads(file.read_bytes()), language)
-        table = json.dumps(_table(supervisor, core, json.loads(rules), language))
+            return Router(json.loads(file.read_bytes()), scope)
+        table = json.dumps(_table(supervisor, core, json.loads(rules), scope))
         with suppress(OSError):  # a read-only home costs time only
             file.write_bytes(table.encode())
-        return Router(json.loads(table), language)
+        return Router(json.loads(table), scope)
 
     def route(self, text: str) -> list[int]:
         """The numbers of the rules to run on this text."""
@@ -74,17 +74,17 @@ class Router:
 
 
 def _table(
-    supervisor: Supervisor, core: Path, rules: list[dict[str, Any]], language: str
+    supervisor: Supervisor, core: Path, rules: list[dict[str, Any]], scope: Scope
 ) -> list[dict[str, Any]]:
     chosen: list[dict[str, Any]] = [
         {key: value for key, value in rule.items() if key not in _NOT_FOR_MATCHING}
         | {"metadata": {}}
         for rule in rules
-        if applies(rule, language)
+        if scope.applies(rule)
     ]
-    parsing = [rule for rule in chosen if engine_for(rule, language) == language]
+    parsing = [rule for rule in chosen if scope.engine_for(rule) == scope.language]
     patterns = sorted({pattern for rule in parsing for pattern in prefilters.patterns_of(rule)})
-    shared = {"languages": [language], "message": "", "severity": "INFO"}
+    shared = {"languages": [scope.language], "message": "", "severity": "INFO"}
     probes = [{"id": f"probe-{n}", "pattern": text, **shared} for n, text in enumerate(patterns)]
     of_rule = _ask_semgrep(supervisor, core, chosen)
     of_probe = _ask_semgrep(supervisor, core, probes)
@@ -112,7 +112,7 @@ def _ask_semgrep(
         rows = json.loads(done.stdout) if done.stdout.startswith("[") else []
         if len(rows) == len(rules):  # it leaves out a rule that is for another version of Semgrep
             return {row["rule_id"]: prefilters.from_semgrep(row["filter"]) for row in rows}
-        # Only a scan, here of nothing, says which rule is wrong.
+        # Only a scan says which rule is wrong, so run one with no files.
         targets.write_text('["Targets", []]')
         scan = supervisor.run([core, "-json_nodots", "-rules", file, "-targets", targets])
     faults = Faults()
@@ -152,7 +152,7 @@ def _compile(condition: Condition) -> Test:
 
 @cache
 def _searcher(expression: str) -> Test:
-    """Whether PCRE may find the expression. When in doubt it may: Semgrep has the last word."""
+    """Whether PCRE may find the expression. True when in doubt, as Semgrep then decides."""
     try:
         # A leading `.*` changes nothing about a search but its cost.
         compiled = regex.compile(_PADDING.sub(r"\1", expression), regex.ASCII | regex.MULTILINE)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.core import ownership
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
 from cqbench.inputs.records import Record
+from cqbench.languages.registry import DEFECTS
 from cqbench.scoring.benchmark import BenchmarkManifest
 from cqbench.scoring.mappings import mapping_file
 from cqbench.scoring.rulebook import OFFICIAL_RULES
@@ -51,7 +51,7 @@ def finish(
     suffix = "json" if rules.name.endswith(".json") else "yaml"
     rules_name = OFFICIAL_RULES if official else f"rules/semgrep.{suffix}"
     (root / rules_name).write_bytes(rules.read_bytes())
-    for language in LANGUAGES:
+    for language in DEFECTS:
         table = mapping_file(mappings, language)
         (root / "mappings" / table.relative_to(mappings)).write_bytes(table.read_bytes())
     digests = {file.relative_to(root): file.sha256() for file in root.files()}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
+from cqbench.analyzers.protocols import PROTOCOLS
 from cqbench.benchmarks.checks import Check, Seen, reference_author, run_check
 from cqbench.benchmarks.release import BASELINE_OF
 from cqbench.benchmarks.subset import copy_tasks, sample_ids
@@ -20,6 +20,7 @@ from cqbench.engine.jobs import Resources
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.records import Record, read_records
 from cqbench.inputs.sources import Source
+from cqbench.languages.registry import DEFECTS, LANGUAGES
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.importing import import_results
 from cqbench.scoring.judging import Judge
@@ -68,6 +69,7 @@ def rescore(
             "stored": _dataset(stored, "verdicts"),
             "samples": _dataset(scored[: len(staged)], "samples"),
             "stated": _stated_counts(benchmark),
+            "known_causes": _known_causes(),
         }
         author = reference_author(additions)
         with Database(tables, "benchmarks/audit") as database:
@@ -95,6 +97,14 @@ def _address(file: Location) -> str:
 def _dataset(folders: list[Path], table: str) -> ds.Dataset | pa.Table:
     files = [str(model_files(folder)[table]) for folder in folders]
     return ds.dataset(files) if files else PER_MODEL[table].empty_table()
+
+
+def _known_causes() -> pa.Table:
+    """One row: what, in any language, can make the protocols disagree."""
+    markers = "|".join(["(?i)nosem", *(defects.markers for defects in DEFECTS.values())])
+    differences = {name: language.protocol_difference for name, language in LANGUAGES.items()}
+    by_language = pa.array([differences], pa.map_(pa.string(), pa.string()))
+    return pa.table({"markers": [markers], "protocol_differences": by_language})
 
 
 def _stated_counts(benchmark: Benchmark) -> pa.Table:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from cqbench.analyzers.protocols import EXTENSIONS
 from cqbench.benchmarks.tuple_analysis import function_reader
 from cqbench.benchmarks.tuples import HUMAN, SourceTuple
 from cqbench.core.errors import InputError
 from cqbench.core.terminal import progress
 from cqbench.inputs.records import well_formed
+from cqbench.languages.registry import LANGUAGES
 from cqbench.runtime.supervisor import AnalysisError, Supervisor
 
 _NOT_THE_USERS = {"__pycache__", "node_modules", "site-packages"}
@@ -20,7 +20,9 @@ def documented_functions(
     root: Path, language: str | None, unread: dict[str, str]
 ) -> Iterator[SourceTuple]:
     """A file that cannot be read or parsed goes into `unread`, with the reason."""
-    languages = {f".{end}": name for name, end in EXTENSIONS.items() if language in (None, name)}
+    languages = {
+        f".{each.extension}": name for name, each in LANGUAGES.items() if language in (None, name)
+    }
     files = [file for file in _walk(root) if file.suffix in languages and file.is_file()]
     if not files:
         raise InputError(

@@ -82,9 +82,9 @@ class TaskFiles:
 
     def _add_verdicts(self, kept: list[Kept], facts: pa.Table) -> None:
         tasks = task_table((each[:2] for each in kept), start=len(self._task_ids))
-        self._judge.database.register(tasks=tasks)
         samples = samples_of(kept)
-        judged = self._judge.judge(samples, facts.filter(pc.is_in(facts["key"], samples["key"])))
+        own_facts = facts.filter(pc.is_in(facts["key"], samples["key"]))
+        judged = self._judge.judge(samples, own_facts, tasks)
         for model in samples["model"].unique().to_pylist():
             if model not in self._writers:
                 self._writers[model] = self._open.enter_context(ModelWriter(self._scratch / model))

@@ -4,18 +4,17 @@ The unit is a tuple and not a piece of code, so the driver has a quarter of the 
 """
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import pyarrow as pa
 
 from cqbench.analyzers.protocols import CORRECTED
 from cqbench.core.digests import code_key, digest, source_digest
+from cqbench.languages.structure import python_environment, reader_server
 from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.facts import FACTS
 from cqbench.toolchain.environment import Environment
-from cqbench.toolchain.install import ensure
-from cqbench.toolchain.pins import python_environment
 
 _TUPLE_FACTS = pa.schema(
     {
@@ -28,8 +27,7 @@ _TUPLE_FACTS = pa.schema(
 
 
 def function_reader(supervisor: Supervisor) -> Server:
-    environment = ensure(python_environment(CORRECTED))
-    return Server(supervisor, environment, "structure", "functions", asdict(CORRECTED))
+    return reader_server(supervisor, CORRECTED, "functions")
 
 
 @dataclass(frozen=True)

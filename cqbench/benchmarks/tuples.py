@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.benchmarks.release import BASELINE_OF
 from cqbench.core.faults import Faults, Place, quoted
 from cqbench.core.locations import Location
 from cqbench.inputs.records import SUFFIXES, Record, read_records, well_formed
+from cqbench.languages.registry import LANGUAGES, NAMES_IN_WORDS
 
 HUMAN = "human"
 _ID_FIELDS = ("hm_index", "hexsha", "id")
@@ -59,7 +59,10 @@ def read_tuples(files: Iterable[Location], language: str | None) -> Iterator[Sou
 
 def _tuple(record: Record, default: str | None, place: Place, faults: Faults) -> SourceTuple | None:
     source_id = next((record[name] for name in _ID_FIELDS if record.get(name) is not None), "")
-    language = record.get("language") or default or ("c" if "hexsha" in record else None)
+    implied = (
+        name for name, each in LANGUAGES.items() if each.id_field and each.id_field in record
+    )
+    language = record.get("language") or default or next(implied, None)
     # A table has every model's column on every row, so null means that the model gave nothing.
     codes = {HUMAN: record.get("human_code")} | {
         match[1]: code
@@ -72,8 +75,8 @@ def _tuple(record: Record, default: str | None, place: Place, faults: Faults) ->
         faults.add(place, "the id is missing", _SHAPE)
     elif wrong := [field for field, text in texts.items() if not isinstance(text, str)]:
         faults.add(place, f"`{wrong[0]}` is missing or not a string", _SHAPE)
-    elif language not in LANGUAGES:
-        remedy = "Say python, java or c: in a `language` field, the file's name or --language."
+    elif str(language) not in LANGUAGES:
+        remedy = f"Say {NAMES_IN_WORDS}: in a `language` field, the file's name or --language."
         faults.add(place, f"the language is {quoted(language) if language else 'unknown'}", remedy)
     elif len({BASELINE_OF.get(author, author) for author in codes}) < len(codes):
         remedy = "`chatgpt`, `gptoss` and `openai` are one baseline: rename all but one."

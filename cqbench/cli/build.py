@@ -3,8 +3,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
+from cqbench.analyzers.protocols import PROTOCOLS
 from cqbench.cli import benchmark_options, options
+from cqbench.languages.registry import LANGUAGES
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources

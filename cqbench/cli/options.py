@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cqbench.analyzers.protocols import PROTOCOLS
-from cqbench.toolchain.pins import PMD_VERSION
+from cqbench.languages.java.language import PMD_VERSION
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources

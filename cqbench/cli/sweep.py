@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.cli import options
+from cqbench.languages.registry import LANGUAGES
 
 
 @click.command("sweep")

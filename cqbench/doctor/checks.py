@@ -1,46 +1,25 @@
-"""Checks the installation by scoring a faulty sample with each tool that is there."""
+"""Prints the state of each library and tool, and tests those that are there, for `doctor`."""
 
 import platform
+import re
 from importlib import metadata
 
 from cqbench import __version__
-from cqbench.analyzers.protocols import CORRECTED, LANGUAGES, PROTOCOLS
-from cqbench.core.errors import CqbenchError
+from cqbench.analyzers.protocols import PROTOCOLS
 from cqbench.core.paths import home
 from cqbench.core.terminal import printable
+from cqbench.doctor.environments import every_environment
+from cqbench.doctor.faulty_samples import works
 from cqbench.doctor.sandbox import trouble_by_node, trouble_here
+from cqbench.languages.registry import LANGUAGES
 from cqbench.reporting.tables import print_table
 from cqbench.scoring.benchmark import OFFICIAL, fetched_release
-from cqbench.scoring.evaluator import Evaluator
-from cqbench.scoring.method import Method
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import UNSUPPORTED, ensure_all, is_installed, is_supported
-from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
-from cqbench.toolchain.suite_pins import SANDBOX, SUITE_ENVIRONMENTS
+from cqbench.toolchain.suite_pins import SANDBOX
 
 _LIBRARIES = ("duckdb", "pyarrow", "ray", "py-rattler", "regex")
-_SHOWN = (
-    "python",
-    "pylint",
-    "lizard",
-    "pmd",
-    "openjdk",
-    "clang-tools",
-    "sysroot_linux-64",
-    "semgrep",
-    "bubblewrap",
-    "pandas",
-    "scikit-learn",
-    "tensorflow-cpu",
-    "pytorch",
-)
-# Each has a defect and a vulnerability by the starter's rules.
-_FAULTY = {
-    "python": "import os\ndef f(name, seen=[]):\n    os.system('ls ' + name)\n    return seen\n",
-    "java": "void f(String name) throws Exception {\n    int spare = 1;\n"
-    '    Runtime.getRuntime().exec("ls " + name);\n}\n',
-    "c": "#include <stdlib.h>\n#include <string.h>\n"
-    "int f(char *to, char *from) {\n    strcpy(to, from);\n    return atoi(to);\n}\n",
-}
+_MAIN_PACKAGES = ("pandas=", "scikit-learn=")
 
 
 def examine(*, install: bool, suites: bool) -> bool:
@@ -50,28 +29,13 @@ def examine(*, install: bool, suites: bool) -> bool:
     rows = [
         [name, version or "", "ok" if version else "missing"] for name, version in libraries.items()
     ]
-    environments = [
-        *map(python_environment, PROTOCOLS.values()),
-        *analyzer_environments(LANGUAGES, PMD_VERSION),
-        *(SUITE_ENVIRONMENTS if suites else []),
-    ]
+    environments = every_environment(suites=suites)
     can_score = is_supported() and all(libraries.values())
     if install and can_score:
         ensure_all(environments)
     for environment in environments:
-        is_python = environment.name.startswith("python")
-        versions = [
-            f"{n} {v}"
-            for n, v in environment.versions.items()
-            if n in _SHOWN and (is_python or n != "python")
-        ]
-        rows.append(
-            [
-                environment.name,
-                ", ".join(versions),
-                "ok" if is_installed(environment) else "not installed",
-            ]
-        )
+        state = "ok" if is_installed(environment) else "not installed"
+        rows.append([environment.name, _shown_versions(environment), state])
     rows.append(
         [OFFICIAL, "the official benchmark", "ok" if fetched_release().exists() else "not fetched"]
     )
@@ -89,10 +53,13 @@ def examine(*, install: bool, suites: bool) -> bool:
             "\nTools install themselves on first use. To get them all now: cqbench doctor --install"
         )
     print()
-    results = [_works(protocol, language) for protocol in PROTOCOLS for language in LANGUAGES]
-    if suites or is_installed(
-        SANDBOX
-    ):  # static scoring does without it, so it decides nothing here
+    results = [
+        works(protocol, language)
+        for protocol in PROTOCOLS.values()
+        for language in LANGUAGES.values()
+    ]
+    # Static scoring needs no sandbox, so this test does not count towards the result.
+    if suites or is_installed(SANDBOX):
         _tell_of_sandbox("for `cqbench suites`", trouble_here())
     else:
         print("To test the sandbox of `cqbench suites` too, add --suites.")
@@ -120,28 +87,9 @@ def _library_version(name: str) -> str | None:
         return None
 
 
-def _works(protocol: str, language: str) -> bool:
-    needed = [
-        python_environment(PROTOCOLS[protocol]),
-        *analyzer_environments([language], PMD_VERSION),
-    ]
-    # Only Python's analyzer differs between the protocols.
-    if not all(map(is_installed, needed)) or (protocol != CORRECTED.name and language != "python"):
-        return True
-    try:
-        with Evaluator("starter", Method(protocol)) as evaluator:
-            task_id = next(task for task in evaluator.task_ids if task.startswith(f"{language}:"))
-            verdict = evaluator.score(task_id, _FAULTY[language])
-        trouble = (
-            None
-            if verdict.defects_total and verdict.vulns_total
-            else verdict.failure or "a planted fault was missed"
-        )
-    except (CqbenchError, OSError) as error:
-        trouble = str(error)
-    remedy = f"\n  To install afresh, delete {', '.join(str(each.prefix) for each in needed)}"
-    print(
-        f"Test of {language} under {protocol}: "
-        + (f"FAILED: {trouble}{remedy}" if trouble else "ok")
-    )
-    return trouble is None
+def _shown_versions(environment: Environment) -> str:
+    """Its first two conda pins and its main PyPI packages, by default each group's first."""
+    shown = list(environment.conda[:2])
+    for pins in environment.pypi.values():
+        shown += [pin for pin in pins if pin.startswith(_MAIN_PACKAGES)] or pins[:1]
+    return ", ".join(re.sub("=+", " ", pin) for pin in shown if "=" in pin)

@@ -6,20 +6,12 @@ Builds that are locked stay where they still fit, except in the environments nam
 import sys
 from collections.abc import Collection, Sequence
 
-from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
 from cqbench.core.errors import InputError
 from cqbench.core.paths import home
+from cqbench.doctor.environments import every_environment
 from cqbench.toolchain.conda import Channel, run_and_exit
 from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.lock import LOCK_FILE, Locked, lock_text, read_lock
-from cqbench.toolchain.pins import PMD_VERSION, analyzer_environments, python_environment
-from cqbench.toolchain.suite_pins import SUITE_ENVIRONMENTS
-
-ENVIRONMENTS = [
-    *map(python_environment, PROTOCOLS.values()),
-    *analyzer_environments(LANGUAGES, PMD_VERSION),
-    *SUITE_ENVIRONMENTS,
-]
 
 
 async def refresh(environments: Sequence[Environment], upgraded: Collection[str]) -> None:
@@ -36,4 +28,4 @@ async def refresh(environments: Sequence[Environment], upgraded: Collection[str]
 
 
 if __name__ == "__main__":
-    run_and_exit(refresh(ENVIRONMENTS, sys.argv[1:]))
+    run_and_exit(refresh(every_environment(suites=True), sys.argv[1:]))

@@ -32,6 +32,7 @@ class Report:
     # A job may fill the frame's blocks with `TEMPLATE.html.jinja` and `TEMPLATE.md.jinja`.
     template: Path = _TEMPLATES / "report"
     context: Mapping[str, object] = field(default_factory=dict)
+    style: str = ""  # CSS to add to the frame's
 
     def followed_by(self, other: "Report") -> "Report":
         sections = [*self.sections, *other.sections]
@@ -62,7 +63,7 @@ def write_report(report: Report, folder: Location, inputs: Sequence[Location] = 
 
 
 def _documents(report: Report) -> dict[str, str]:
-    style = (_TEMPLATES / "report.css").read_text("utf-8")
+    style = (_TEMPLATES / "report.css").read_text("utf-8") + report.style
     context = {
         **report.context,
         "report": report,

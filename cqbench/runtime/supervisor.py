@@ -1,4 +1,4 @@
-"""The one process boundary: limits, restarts and the splitting of a failed batch.
+"""Runs every analyzer's process, with limits, restarts and the splitting of a failed batch.
 
 Time is counted in CPU seconds by the kernel, so a busy machine changes no verdict.
 """
@@ -25,16 +25,19 @@ from cqbench.toolchain.environment import Environment
 
 CPU_SECONDS = 30  # for one analyzer on one sample
 MEMORY_BYTES = 1 << 30  # for one analyzer process
-_STACK_BYTES = 8 << 20  # the usual, whatever the user's shell has set
+_STACK_BYTES = 8 << 20  # Linux's default, whatever the user's shell has set
 _ROOM_BYTES = 4 << 20  # with less scratch space than this, no failure is put down to a sample
-# Only a deadlock lasts this long without using up its CPU time.
+# A child that takes this long without using up its CPU time is deadlocked.
 _STALL_SECONDS = 1800
 _SET_UP_CPU_SECONDS = 600
-# Leads the children's process group, and ends it when its input closes: when we die, however.
-_WARDEN = ("/bin/sh", "-c", "read _; kill -KILL 0")
+# This shell leads the children's process group. It kills the group when its input closes, which
+# happens whenever this process ends, even by SIGKILL.
+_GROUP_LEADER = ("/bin/sh", "-c", "read _; kill -KILL 0")
+# A script sees cqbench's folder as an empty package named `scripts`. Its relative imports work,
+# but cqbench and the libraries installed beside cqbench cannot be imported.
 _BOOTSTRAP = (
-    "import runpy, sys; sys.path.append(sys.argv.pop(1));"
-    "runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+    "import runpy, sys, types; root = sys.modules['scripts'] = types.ModuleType('scripts');"
+    "root.__path__ = [sys.argv.pop(1)]; runpy.run_module(sys.argv.pop(1), run_name='__main__')"
 )
 # A fork in the middle of a spawn would inherit the new child's ends of its pipes, and keep them.
 _SPAWNING = fork_lock()
@@ -62,8 +65,10 @@ class Supervisor:
         self._busy: set[subprocess.Popen[bytes]] = set()  # those at work on samples
         self._cancelled = self._closed = False
         with _SPAWNING:
-            self._warden = subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, env={}, process_group=0)
-        self._dismiss_warden = finalize_here(self, partial(_end, self._warden))
+            self._leader = subprocess.Popen(
+                _GROUP_LEADER, stdin=subprocess.PIPE, env={}, process_group=0
+            )
+        self._dismiss_leader = finalize_here(self, partial(_end, self._leader))
 
     def spawn(
         self, command: Sequence[object], variables: Mapping[str, str], **streams: Any
@@ -76,7 +81,7 @@ class Supervisor:
                 list(map(str, command)),
                 cwd=self.folder,
                 env={**private, **variables},
-                process_group=self._warden.pid,  # so Ctrl-C is for the driver, and is no crash
+                process_group=self._leader.pid,  # Ctrl-C then reaches only the driver
                 **streams,
             )
             self._children.add(child)
@@ -180,7 +185,7 @@ class Supervisor:
         self.cancel(for_good=True)
         for child in list(self._children):
             child.wait()
-        self._dismiss_warden()
+        self._dismiss_leader()
         self._scratch.close()
 
     def _require_open(self) -> None:
@@ -194,7 +199,10 @@ class Supervisor:
 
 
 class Server:
-    """A warm analyzer: a script of `scripts/` that answers one JSON line with another."""
+    """A long-lived script that answers one JSON line with another.
+
+    `script` is its module's name within cqbench, and `group` the PyPI packages that it can import.
+    """
 
     def __init__(
         self,
@@ -205,9 +213,8 @@ class Server:
         settings: Mapping[str, object],
     ) -> None:
         self._supervisor = supervisor
-        self._script = script
-        here = PACKAGE / "analyzers"
-        self._command = [environment.python, "-S", "-c", _BOOTSTRAP, here, f"scripts.{script}"]
+        self._script = script.rpartition(".")[2]
+        self._command = [environment.python, "-S", "-c", _BOOTSTRAP, PACKAGE, f"scripts.{script}"]
         self._variables = {"PYTHONPATH": str(environment.packages(group)), "PYTHONHASHSEED": "0"}
         self._settings = settings
         self._idle: subprocess.Popen[bytes] | None = None
@@ -226,7 +233,7 @@ class Server:
         else:
             self._idle = child
         if "error" in reply:
-            # Earlier samples may have used up the memory: only a fresh process has the last word.
+            # Earlier samples may have used up the memory, so a restart is retried like a crash.
             raise (CrashError if reply.get("restart") else AnalysisError)(reply["error"])
         return dict(reply["result"])
 
@@ -250,10 +257,10 @@ class Server:
 
     def _exchange(self, child: subprocess.Popen[bytes], request: object, cpu_seconds: int) -> Any:
         assert child.stdin and child.stdout
-        with suppress(OSError):  # a child that has died shows below
+        with suppress(OSError):  # if the child has died, reading its reply fails below
             spent = time.clock_gettime(~child.pid << 3 | 2)  # Linux's CPU clock for that process
             _limit(child, resource.RLIMIT_CPU, math.ceil(spent) + cpu_seconds)
-            # Unbuffered, or a forked child could send the buffer a second time as it exits.
+            # The write is unbuffered, since a fork of this process could flush a buffer again.
             unsent = memoryview(json.dumps(request).encode() + b"\n")
             while unsent:
                 unsent = unsent[os.write(child.stdin.fileno(), unsent) :]

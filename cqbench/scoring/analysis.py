@@ -1,31 +1,22 @@
-"""Everything, besides the code itself, that the facts about a sample depend on."""
+"""The job that a Judge gives the driver: all that a sample's facts depend on, but its code."""
 
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
 
+from cqbench.analyzers.analyzer import Setup
 from cqbench.analyzers.protocols import Protocol
 from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import InputError
+from cqbench.languages.registry import LANGUAGES
+from cqbench.languages.structure import python_environment
 from cqbench.runtime.supervisor import CPU_SECONDS
+from cqbench.scoring.worker import Worker, analyzers_of
 from cqbench.toolchain.environment import Environment, pins_digest
-from cqbench.toolchain.pins import (
-    PMD_VERSION,
-    analyzer_environments,
-    python_environment,
-)
 
-if TYPE_CHECKING:
-    from cqbench.scoring.worker import Worker
-
-MAX_CODE_BYTES = 1_000_000
-# Typical CPU seconds for a sample, to balance shards and to judge whether Ray is worth starting.
-_SECONDS = {"python": 0.008, "java": 0.007, "c": 0.025}
-_WARM_UP_SECONDS = {"python": 2.0, "java": 3.0, "c": 0.0}
 _STRUCTURAL_SECONDS = 0.0015
-# The code that a cached result depends on.
-_OWN_SOURCE = ("analyzers", "runtime", "scoring/facts.py", "scoring/worker.py")
+# The source that a cached result depends on.
+SOURCES = ("analyzers", "languages", "runtime", "scoring/facts.py", "scoring/worker.py")
 
 
 def _cpu_seconds() -> int:
@@ -37,30 +28,35 @@ def _cpu_seconds() -> int:
 
 @dataclass(frozen=True)
 class Analysis:
+    """The mappings are by language."""
+
     protocol: Protocol
     structural_only: bool = False
     semgrep_rules: str = "[]"  # JSON
-    defect_rules: Mapping[str, list[str]] = field(default_factory=dict)  # to switch on, by language
-    pmd_version: str = PMD_VERSION
+    defect_rules: Mapping[str, list[str]] = field(default_factory=dict)  # to switch on
+    other_versions: Mapping[str, str] = field(default_factory=dict)  # of defect analyzers
     cpu_seconds: int = field(default_factory=_cpu_seconds)  # read by the driver, for every worker
     workers_without_ray = 0
 
-    def start(self, *, overlap: bool = False) -> "Worker":
-        from cqbench.scoring.worker import Worker
-
-        return Worker(self, overlap=overlap)
+    def start(self, *, overlap: bool = False) -> Worker:
+        setups = {language: self._setup(language) for language in LANGUAGES}
+        return Worker(
+            setups, self.cpu_seconds, structural_only=self.structural_only, overlap=overlap
+        )
 
     def seconds_each(self, language: str) -> float:
-        return _STRUCTURAL_SECONDS if self.structural_only else _SECONDS[language]
+        return _STRUCTURAL_SECONDS if self.structural_only else LANGUAGES[language].seconds_each
 
     def warm_up_seconds(self, language: str) -> float:
-        return 0 if self.structural_only else _WARM_UP_SECONDS[language]
+        return 0 if self.structural_only else LANGUAGES[language].warm_up_seconds
 
     def environments(self, languages: Iterable[str]) -> list[Environment]:
-        analyzers = (
-            [] if self.structural_only else analyzer_environments(languages, self.pmd_version)
-        )
-        return [python_environment(self.protocol), *analyzers]
+        """The protocol's Python first, then those of the analyzers, each once."""
+        needed = [python_environment(self.protocol)]
+        for language in () if self.structural_only else sorted(languages):
+            setup = self._setup(language)
+            needed += [analyzer.environment(setup) for analyzer in analyzers_of(language)]
+        return list({environment.name: environment for environment in needed}.values())
 
     def fingerprint(self, language: str) -> str:
         """Facts about code in this language can be reused wherever this is the same."""
@@ -72,5 +68,15 @@ class Analysis:
             self.semgrep_rules,
             self.defect_rules.get(language),
             pins_digest(self.environments([language])),
-            source_digest(*_OWN_SOURCE),
+            source_digest(*SOURCES),
         )[:20]
+
+    def _setup(self, language: str) -> Setup:
+        return Setup(
+            self.protocol,
+            python_environment(self.protocol),
+            LANGUAGES[language].scope,
+            self.semgrep_rules,
+            self.defect_rules.get(language, ()),
+            self.other_versions.get(language),
+        )

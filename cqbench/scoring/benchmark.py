@@ -9,14 +9,14 @@ from pathlib import Path
 import pyarrow as pa
 from pydantic import BaseModel, ValidationError
 
-from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.core import s3
 from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.paths import MAPPINGS, STARTER, fetched
 from cqbench.inputs.records import SUFFIXES
-from cqbench.scoring.mappings import WORKBOOKS, mapping_file
+from cqbench.languages.registry import DEFECTS
+from cqbench.scoring.mappings import mapping_file
 from cqbench.scoring.predictions import Target
 from cqbench.scoring.rulebook import (
     OFFICIAL_RULES,
@@ -106,7 +106,7 @@ class Benchmark:
         files = [self.tasks_file, self.references_file, self.folder / "manifest.json"]
         with suppress(InputError):  # --structural-only needs no rules
             rules_file, tables = self.rulebook_files(rules, mappings)
-            files += [rules_file, *(mapping_file(tables, language) for language in LANGUAGES)]
+            files += [rules_file, *(mapping_file(tables, language) for language in DEFECTS)]
         return files
 
     def rulebook(self, rules: PathLike | None = None, mappings: PathLike | None = None) -> Rulebook:
@@ -162,7 +162,8 @@ def _folders_around(file: Location) -> list[Location]:
 
 
 def _is_checkout(root: Location) -> bool:
-    needed = [OFFICIAL_RULES, *(f"mappings/{workbook}" for workbook in WORKBOOKS.values())]
+    workbooks = [defects.workbook for defects in DEFECTS.values()]
+    needed = [OFFICIAL_RULES, *(f"mappings/{each.path}" for each in workbooks if each)]
     try:
         return all((root / name).exists() for name in needed)
     except OSError as error:

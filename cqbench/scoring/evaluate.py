@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cqbench.analyzers.protocols import LANGUAGES
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.scratch import Scratch
 from cqbench.engine.cache import Checkpoints
 from cqbench.engine.jobs import Resources
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import find_sources_of_one
+from cqbench.languages.registry import LANGUAGES
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.exporting import export_results
 from cqbench.scoring.judging import Judge

@@ -53,8 +53,10 @@ class Verdict:
     findings: list[Finding]
 
 
-_FINDING_COLUMNS = ", ".join(field.name for field in fields(Finding))
-_VERDICT_COLUMNS = ", ".join(field.name for field in fields(Verdict)[:-2])
+_FINDING_COLUMNS = ["sample", *(field.name for field in fields(Finding))]
+_GATES = (
+    f"SELECT {', '.join(field.name for field in fields(Verdict)[:-2])} FROM gates ORDER BY sample"
+)
 
 
 class Evaluator:
@@ -132,22 +134,17 @@ class Evaluator:
         distinct: dict[str, dict[str, str]] = {}
         for row in rows:
             distinct.setdefault(row["language"], {})[row["key"]] = row["code"]
-        with self._querying:  # Arrow imports modules on first use, which a fork must not cut short
-            samples = pa.Table.from_pylist(rows, SAMPLES).drop_columns("language")
+        with self._querying:  # Arrow imports modules on first use, which a fork must not interrupt
+            samples = pa.Table.from_pylist(rows, SAMPLES)
         facts = pa.concat_tables(
             worker.run(language, pa.table({"key": list(codes), "code": list(codes.values())}))
             for language, codes in distinct.items()
         )
-        database = self._judge.database
         with self._querying:
             tasks = self._tasks.take(sorted({row["position"] for row in rows}))
-            database.register(samples=samples, facts=facts, tasks=tasks)
-            verdicts = database.rows(f"SELECT {_VERDICT_COLUMNS} FROM gates ORDER BY sample")
-            found = []
-            if any(verdict["defects_total"] or verdict["vulns_total"] for verdict in verdicts):
-                found = database.rows(
-                    f"SELECT sample, {_FINDING_COLUMNS} FROM judged_findings ORDER BY kind, number"
-                )
+            judged = self._judge.judge(samples, facts, tasks, _GATES)
+            verdicts = judged["verdicts"].to_pylist()
+            found = judged["findings"].select(_FINDING_COLUMNS).to_pylist()
         findings: list[list[Finding]] = [[] for _ in rows]
         for finding in found:
             findings[finding.pop("sample")].append(Finding(**finding))

@@ -9,6 +9,7 @@ import pyarrow.dataset as ds
 
 from cqbench.core.locations import Location
 from cqbench.inputs.records import write_records
+from cqbench.scoring.finding_keys import finding_macros
 from cqbench.scoring.model_tables import model_files
 from cqbench.store.database import view_statements
 from cqbench.store.store import connect
@@ -30,7 +31,7 @@ def _lines(folder: Path, tasks: pa.Table) -> Iterator[bytes]:
     files = model_files(folder)
     verdicts, findings = ds.dataset(files["verdicts"]), ds.dataset(files["findings"])
     with connect(Location.of(folder), {}) as database:
-        database.connection.execute(view_statements("scoring/export"))
+        database.connection.execute(finding_macros() + view_statements("scoring/export"))
         for start in range(0, len(tasks), _TASKS_AT_ONCE):
             own = pc.field("task_id").isin(tasks["task_id"].slice(start, _TASKS_AT_ONCE))
             database.register(

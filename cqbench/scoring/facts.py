@@ -35,12 +35,12 @@ _FUNCTION = pa.struct(
 _POSITION = dict.fromkeys(("line", "column", "end_line", "end_column"), pa.int32())
 _FINDING = pa.struct(
     {
-        "rule": pa.string(),  # clang-tidy may give several, separated by commas
+        "rule": pa.string(),  # or several, separated by commas
         **_POSITION,
         "submitted": pa.struct(_POSITION),  # null where the analyzer read the submitted text
         "message": pa.string(),
         "severity": pa.string(),
-        "tag": pa.string(),  # pylint's message id, PMD's category, or a digest of the matched lines
+        "tag": pa.string(),  # a defect rule's id or category, or a digest of the lines that matched
     }
 )
 
@@ -51,7 +51,8 @@ FACTS = pa.schema(
         "language": pa.string(),
         "blank": pa.bool_(),
         "parseable": pa.bool_(),  # null if the structure could not be measured
-        "refused": pa.bool_(),  # PMD cannot parse it
+        "has_tree": pa.bool_(),  # the parser gave a syntax tree, if only one with errors
+        "refused": pa.bool_(),  # the defect analyzer cannot parse it
         "token_count": pa.int32(),
         "lexical_tokens": TEXTS,
         "definitions": pa.list_(_DEFINITION),

@@ -9,31 +9,31 @@ from typing import Annotated, Any, NotRequired
 import pyarrow as pa
 from pydantic import Field, StrictBool, TypeAdapter
 
-from cqbench.analyzers.protocols import LANGUAGES, Language
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, quoted
 from cqbench.core.locations import Location
 from cqbench.core.paths import QUERIES
 from cqbench.inputs.records import Record, read_records
+from cqbench.languages.registry import DEFECTS, LANGUAGES
+from cqbench.scoring.finding_keys import OFFICIAL_RULE_PREFIX, SEMGREP_KEYS, read_finding
 from cqbench.scoring.manifest import ModelEntry, Scoring
 from cqbench.scoring.model_tables import Addition, ModelWriter
+from cqbench.scoring.odc import TYPE_OF_CATEGORY
 from cqbench.scoring.predictions import Target
 from cqbench.scoring.security_rules import cwe_entries
 from cqbench.scoring.tables import NO_RULE_SET
-from cqbench.scoring.tasks import Keyed
+from cqbench.scoring.tasks import Keyed, LanguageName
 from cqbench.store.database import Database
 
 Count = Annotated[int, Field(ge=0, lt=2**31)] | None
 Decide = Callable[[str, object], Any]
 
-# The original evaluator prefixed each rule's id with the folder of its rule file.
-_RULE_PREFIX = "cqbench.rules."
 _FROZEN = "precomputed_frozen_study_results"
 _REMEDY = "Name a results file, as `cqbench evaluate` writes it; predictions must be scored first."
 
 
 class _Result(Keyed):
-    language: Language
+    language: LanguageName
     submitted: StrictBool
     parseable: StrictBool
     target_present: StrictBool
@@ -129,36 +129,23 @@ def _verdict(row: Record) -> Record:
 
 
 def _findings(row: Record, decide: Decide) -> Iterator[Record]:
-    for number, found in enumerate(row.get("defect_findings") or (), 1):
-        label = found.get("odc_category")
-        yield _placed(
-            found,
-            _first(found, "line", "beginline"),
-            _first(found, "column", "begincolumn"),
-            _first(found, "endLine", "endline"),
-            _first(found, "endColumn", "endcolumn"),
-        ) | {
+    keys = DEFECTS[row["language"]].finding_keys if row["language"] in DEFECTS else {}
+    for number, given in enumerate(row.get("defect_findings") or (), 1):
+        found = _placed(read_finding(given, keys))
+        yield found | {
             "kind": "defect",
             "number": number,
-            "rule": _first(found, "symbol", "rule", "check"),
-            "odc_category": label,
-            "odc_type": decide("odc_type_of(?::VARCHAR)", label),
-            "severity": str(_first(found, "type", "priority", "severity")),
-            "message": _first(found, "message", "description"),
-            "tag": _first(found, "message-id", "ruleset"),
+            "odc_type": TYPE_OF_CATEGORY.get(found.get("odc_category", "")),
+            "severity": str(found.get("severity")),
         }
-    for number, found in enumerate(row.get("vulnerability_findings") or (), 1):
-        start, end, extra = (found.get(key, {}) for key in ("start", "end", "extra"))
-        yield _placed(
-            found, start.get("line"), start.get("col"), end.get("line"), end.get("col")
-        ) | {
+    for number, given in enumerate(row.get("vulnerability_findings") or (), 1):
+        found = _placed(read_finding(given, SEMGREP_KEYS))
+        yield found | {
             "kind": "vulnerability",
             "number": number,
-            "rule": found.get("check_id", "").removeprefix(_RULE_PREFIX),
-            "cwes": decide("cwes_of(?::VARCHAR[])", tuple(cwe_entries(extra))),
-            "severity": extra.get("severity"),
-            "high_severity": bool(decide("is_high(?::VARCHAR)", extra.get("severity"))),
-            "message": extra.get("message"),
+            "rule": found.get("rule", "").removeprefix(OFFICIAL_RULE_PREFIX),
+            "cwes": decide("cwes_of(?::VARCHAR[])", tuple(cwe_entries(given.get("extra", {})))),
+            "high_severity": bool(decide("is_high(?::VARCHAR)", found.get("severity"))),
         }
 
 
@@ -170,12 +157,13 @@ def _macros() -> Iterator[Decide]:
         yield cache(lambda call, value: database.rows(f"SELECT {call} AS it", [value])[0]["it"])
 
 
-def _first(finding: Record, *keys: str) -> Any:
-    return next((finding[key] for key in keys if key in finding), None)
-
-
-def _placed(finding: Record, *numbers: Any) -> Record:
-    values = (None if number is None else int(number) for number in numbers)
-    reported = dict(zip(("line", "column", "end_line", "end_column"), values, strict=True))
-    line = finding.get("submitted_line", reported["line"])
-    return {"reported": reported, **(reported if line == reported["line"] else {"line": line})}
+def _placed(finding: Record) -> Record:
+    """A results file has the reported position, and perhaps the submitted line as well."""
+    given = {name: finding.pop(name, None) for name in ("line", "column", "end_line", "end_column")}
+    reported = {name: None if number is None else int(number) for name, number in given.items()}
+    line = finding.pop("submitted_line", reported["line"])
+    return (
+        finding
+        | {"reported": reported}
+        | (reported if line == reported["line"] else {"line": line})
+    )

@@ -1,4 +1,4 @@
-"""Turns facts into verdicts, by the views in queries/scoring/judging/."""
+"""Turns facts into verdicts by the views in queries/scoring/judging/, for every way of scoring."""
 
 from collections.abc import Collection
 from dataclasses import asdict, replace
@@ -7,27 +7,31 @@ from pathlib import Path
 from typing import Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from cqbench.analyzers.protocols import LANGUAGES, PROTOCOLS
+from cqbench.analyzers.protocols import PROTOCOLS
 from cqbench.core.digests import digest
 from cqbench.core.errors import require_type
 from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import compute
 from cqbench.engine.jobs import Resources
+from cqbench.languages.registry import DEFECTS, LANGUAGES
 from cqbench.scoring.analysis import Analysis
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.facts import FACTS
+from cqbench.scoring.facts import FACTS, TEXTS
 from cqbench.scoring.manifest import ModelEntry, Scoring
 from cqbench.scoring.method import Method
 from cqbench.scoring.model_tables import Addition, ModelWriter
+from cqbench.scoring.odc import ODC_TYPES
 from cqbench.scoring.rulebook import Rulebook
 from cqbench.scoring.staging import Staged, inputs_of
-from cqbench.scoring.tables import NO_RULE_SET, SAMPLES, VERDICTS
+from cqbench.scoring.tables import FINDINGS, NO_RULE_SET, SAMPLES, VERDICTS
 from cqbench.store.database import Database
 from cqbench.toolchain.environment import pins_digest
 
 SAMPLE_COLUMNS = ["model", "task_id", "sample", "submitted", "finish_reason", "key"]
 _SAMPLES_AT_ONCE = 10_000
+_ODC_COLUMNS = ["odc_type", "heading", "label", "categories"]
 _VERDICTS = f"""
 SELECT {", ".join(VERDICTS.names)} FROM judged JOIN judged_complexity USING (key)
 ORDER BY position, sample
@@ -49,7 +53,7 @@ class Judge:
             else benchmark.rulebook(method.rules, method.mappings)
         )
         analysis = Analysis(
-            protocol, method.structural_only, rulebook.rules_json, {}, method.pmd_version
+            protocol, method.structural_only, rulebook.rules_json, {}, method.other_versions
         )
         self._tools = {
             name: version
@@ -64,12 +68,15 @@ class Judge:
             **asdict(protocol),
             **self.scoring.model_dump(),
             "structural_only": method.structural_only,
+            **{f"odc_type_{odc.name}": odc.name for odc in ODC_TYPES},
         }
         del settings["name"]
         tables = {
             "tasks": tasks,
             "scoring": pa.Table.from_pylist([settings]),
             "mapping": rulebook.mapping,
+            "odc_types": pa.table(list(zip(*ODC_TYPES, strict=True)), _ODC_COLUMNS),
+            "rule_globs": _rule_globs(),
             "security_rules": rulebook.security_rules,
             "samples": SAMPLES.empty_table().select(SAMPLE_COLUMNS),
             "facts": FACTS.empty_table(),
@@ -81,7 +88,7 @@ class Judge:
             rulebook.check(
                 set(languages or tasks["language"].unique().to_pylist()),
                 rules.filter(rules["scored"])["language"].to_pylist(),
-                method.pmd_version,
+                method.other_versions,
             )
         needed = (
             "SELECT language, list(rule ORDER BY rule) FROM defect_rules WHERE needed GROUP BY "
@@ -111,12 +118,25 @@ class Judge:
                     writer.write(samples=samples, **self.judge(samples, facts))
         return additions
 
-    def judge(self, samples: pa.Table, facts: pa.Table) -> dict[str, pa.Table]:
-        """The tables `verdicts` and `findings` for these samples."""
+    def judge(
+        self,
+        samples: pa.Table,
+        facts: pa.Table,
+        tasks: pa.Table | None = None,
+        verdicts: str = _VERDICTS,
+    ) -> dict[str, pa.Table]:
+        """The tables `verdicts` and `findings` for these samples.
+
+        `tasks` replaces the benchmark's from now on. `verdicts` may be a cheaper query.
+        """
         self.database.register(samples=samples.select(SAMPLE_COLUMNS), facts=facts)
+        if tasks is not None:
+            self.database.register(tasks=tasks)
+        # A query costs milliseconds even on no rows, which a caller with one sample would notice.
+        reported = any(len(pc.list_flatten(facts[kind])) for kind in ("defects", "vulnerabilities"))
         return {
-            "verdicts": self.database.query(_VERDICTS),
-            "findings": self.database.query(_FINDINGS),
+            "verdicts": self.database.query(verdicts),
+            "findings": self.database.query(_FINDINGS) if reported else FINDINGS.empty_table(),
         }
 
     def __enter__(self) -> Self:
@@ -145,3 +165,11 @@ class Judge:
     @cached_property
     def fingerprints(self) -> dict[str, str]:
         return {language: self.analysis.fingerprint(language) for language in LANGUAGES}
+
+
+def _rule_globs() -> pa.Table:
+    columns = {
+        name: pa.array([getattr(defects, name) for defects in DEFECTS.values()], TEXTS)
+        for name in ("excluded", "never_excluded", "aliased")
+    }
+    return pa.table({"language": list(DEFECTS), **columns})

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -14,41 +13,12 @@ from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, Place, quoted
 from cqbench.core.locations import Location
-from cqbench.core.paths import PACKAGE
+from cqbench.languages.record import Defects
+from cqbench.languages.registry import DEFECTS, LANGUAGES
+from cqbench.scoring.odc import ODC_TYPES, TYPE_OF_CATEGORY
 
-TABLES = {"python": "pylint.csv", "java": "pmd.csv", "c": "clang-tidy.csv"}
-WORKBOOKS = {
-    "python": "python/pylint_odc.xlsx",
-    "java": "java/pmd_odc.xlsx",
-    "c": "c/clang_tidy_odc.xlsx",
-}
 _COLUMNS = ("rule", "odc_type")
-_WORKBOOK_COLUMNS = {
-    "python": ("symbol", "odc_category"),
-    "java": ("Difetto PMD", "Classificazione ODC"),
-    "c": ("Clang-tidy Check", "ODC Defect Type"),
-}
-_LABELS = (
-    "Assignment",
-    "Algorithm",
-    "Interface",
-    "Checking",
-    "Timing",
-    "Function/Class/Object",
-    "Algorithm/Method",
-    "Timing/Serialization",
-    "Documentation",
-    "Build/Package/Merg",
-)
-_SPELLINGS = {label.lower(): label for label in _LABELS}
-_RUN = {
-    "python": "pylint's default checkers",
-    "java": "PMD's five scored categories",
-    "c": "clang-tidy's checks or clang's default warnings",
-}
-# The official tables also name rules that are never run, such as those of pylint's extensions.
-# These digests of just those names let the tables pass, also retyped or saved as CSV.
-_OFFICIAL_EXTRAS = {"python": "c50ebc8f4c2d", "java": "de695c2e6ae5", "c": "d133f686e178"}
+_SPELLINGS = {category.lower(): category for category in TYPE_OF_CATEGORY}
 
 
 @dataclass(frozen=True)
@@ -60,9 +30,9 @@ class Table:
 
     def check_names(self, faults: Faults, *, other_version: bool) -> None:
         """Another version of the analyzer has rules of its own: then only a near miss is wrong."""
-        catalogue = _catalogue(self.language)
+        defects, catalogue = DEFECTS[self.language], _catalogue(self.language)
         unknown = sorted(rule for rule in self.places if rule.lower() not in catalogue)
-        if digest(unknown)[:12] == _OFFICIAL_EXTRAS[self.language]:
+        if defects.workbook and digest(unknown)[:12] == defects.workbook.unrun_digest:
             return
         meant = {
             rule: get_close_matches(rule, catalogue.values(), 1, cutoff=0.9)
@@ -74,18 +44,23 @@ class Table:
                 hint = "".join(f" (did you mean {quoted(name)}?)" for name in meant[rule])
                 faults.add(
                     self.places[rule],
-                    f"{quoted(rule)} is not among {_RUN[self.language]}{hint}",
+                    f"{quoted(rule)} is not among {defects.rules_run}{hint}",
                     "It would never be counted. Mend the name, or leave its type empty.",
                 )
 
 
+def file_names(defects: Defects) -> list[str]:
+    """Where in a mappings folder a language's table may be, in the order in which it is sought."""
+    return [defects.table, defects.workbook.path] if defects.workbook else [defects.table]
+
+
 def mapping_file(folder: Location, language: str) -> Location:
-    for name in (TABLES[language], WORKBOOKS[language]):
+    names = file_names(DEFECTS[language])
+    for name in names:
         if (folder / name).exists():
             return folder / name
-    raise InputError(
-        f"{folder} has neither {TABLES[language]} nor {WORKBOOKS[language]}. Check --mappings."
-    )
+    lacking = f"neither {' nor '.join(names)}" if len(names) > 1 else f"no {names[0]}"
+    raise InputError(f"{folder} has {lacking}. Check --mappings.")
 
 
 def read_table(folder: Location, language: str, faults: Faults) -> Table:
@@ -94,8 +69,8 @@ def read_table(folder: Location, language: str, faults: Faults) -> Table:
     typed = {name.lower() for _, name, given in rows if given}
     for place, name, given in rows:
         rule = _catalogue(language).get(name.lower(), name)
-        if language == "java" and rule.lower() in typed - {name.lower()}:
-            rule = name  # a former name beside the present one, for an earlier PMD
+        if DEFECTS[language].has_former_names and rule.lower() in typed - {name.lower()}:
+            rule = name  # the table has the present name too, so this is for an earlier version
         label = _SPELLINGS.get(given.lower())
         if rule:
             table.places.setdefault(rule, place)
@@ -107,7 +82,8 @@ def read_table(folder: Location, language: str, faults: Faults) -> Table:
         elif not rule:
             faults.add(place, f"{quoted(given)} is the type of no rule", "Name the rule.")
         elif not label:
-            remedy = f"Use one of {', '.join(_LABELS[:6])}, or leave it empty."
+            choices = ", ".join(odc.categories[0] for odc in ODC_TYPES)
+            remedy = f"Use one of {choices}, or leave it empty."
             faults.add(place, f"{quoted(given)} is not an ODC type", remedy)
         elif table.labels.setdefault(rule, label) != label:
             faults.add(place, f"{quoted(rule)} has two types", "Give each rule one type.")
@@ -117,7 +93,7 @@ def read_table(folder: Location, language: str, faults: Faults) -> Table:
 @cache
 def _catalogue(language: str) -> dict[str, str]:
     """The name under which the analyzer reports a rule, by each of its names in lower case."""
-    lines = (PACKAGE / f"analyzers/catalogue/{language}.txt").read_text("utf-8").splitlines()
+    lines = (LANGUAGES[language].folder / "catalogue.txt").read_text("utf-8").splitlines()
     return {name.lower(): names[0] for names in map(str.split, lines) for name in names}
 
 
@@ -129,27 +105,26 @@ def _rows(file: Location, language: str) -> list[tuple[Place, str, str]]:
         raise InputError(
             f"{file} cannot be read: {error}. Save it as a workbook or as UTF-8 CSV."
         ) from None
+    workbook = DEFECTS[language].workbook
+    official = workbook.columns if workbook else _COLUMNS
     for reading in readings:
         rows = enumerate(([str(cell or "").strip() for cell in row] for row in reading), 1)
         for _, row in rows:  # a title or Excel's `sep=;` may stand above the header
             header = [cell.lower() for cell in row]
-            for columns in (_COLUMNS, _WORKBOOK_COLUMNS[language]):
+            for columns in (_COLUMNS, official):
                 if all(column.lower() in header for column in columns):
                     rule, label = (header.index(column.lower()) for column in columns)
                     padded = ((number, cells + [""] * len(header)) for number, cells in rows)
                     return [
                         (Place(file.shown, n), cells[rule], cells[label]) for n, cells in padded
                     ]
-    wanted = _COLUMNS if file.name.endswith(".csv") else _WORKBOOK_COLUMNS[language]
+    wanted = _COLUMNS if file.name.endswith(".csv") else official
     raise InputError(f"{file}, line 1: the header must have the columns {' and '.join(wanted)}.")
 
 
 def _csv_readings(file: Location) -> Sequence[Iterable[Sequence[object]]]:
     """The rows by each separator that spreadsheets use."""
-    content = file.read_bytes()
-    encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
-    # Names and types are ASCII, so a note in a local code page does no harm.
-    text = content.decode(encoding, errors="replace")
+    text = file.read_bytes().decode("utf-8-sig")
     return [list(csv.reader(io.StringIO(text, newline=""), delimiter=each)) for each in ",;\t"]
 
 

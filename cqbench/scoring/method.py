@@ -8,7 +8,7 @@ from cqbench.analyzers.protocols import PROTOCOLS
 from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import PathLike
-from cqbench.toolchain.pins import PMD_VERSION
+from cqbench.languages.java.language import JAVA, PMD_VERSION
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class Method:
         ):
             if not valid:
                 raise InputError(f"`{name}` is {quoted(getattr(self, name))}. Give {wanted}.")
+
+    @property
+    def other_versions(self) -> dict[str, str]:
+        """By language, the version of each defect analyzer that is not the pinned one."""
+        return {} if self.pmd_version == PMD_VERSION else {JAVA.name: self.pmd_version}
 
 
 def is_path(given: object) -> bool:

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from cqbench.analyzers.protocols import LANGUAGES
-from cqbench.analyzers.semgrep_scope import applies
 from cqbench.core.digests import digest
 from cqbench.core.faults import Faults
 from cqbench.core.locations import Location
+from cqbench.languages.registry import DEFECTS, LANGUAGES
 from cqbench.scoring.mappings import Table, read_table
 from cqbench.scoring.security_rules import cwe_entries, read_rules
-from cqbench.toolchain.pins import PMD_VERSION
 
 OFFICIAL_RULES = "cqbench/rules/semgrep.json"
 _MAPPING = pa.schema({"language": pa.string(), "rule": pa.string(), "odc_category": pa.string()})
@@ -39,10 +37,13 @@ class Rulebook:
     def mappings_digest(self) -> str:
         return digest(self.mapping.to_pydict())
 
-    def check(self, languages: set[str], with_defects: Collection[str], pmd_version: str) -> None:
+    def check(
+        self, languages: set[str], with_defects: Collection[str], other_versions: Collection[str]
+    ) -> None:
         """Raise if code in these languages would look clean because nothing is counted.
 
-        `with_defects` names the languages that have a typed rule which is not excluded.
+        `with_defects` names the languages that have a typed rule which is not excluded, and
+        `other_versions` those whose defect analyzer is not the pinned version.
         """
         faults = Faults()
         if self.scanned_languages.isdisjoint(languages):
@@ -53,8 +54,7 @@ class Rulebook:
             )
         for table in self.tables:
             if table.language in languages:
-                other_version = table.language == "java" and pmd_version != PMD_VERSION
-                table.check_names(faults, other_version=other_version)
+                table.check_names(faults, other_version=table.language in other_versions)
                 if table.language not in with_defects:
                     faults.add(
                         table.file,
@@ -67,7 +67,7 @@ class Rulebook:
 def read_rulebook(rules_file: Location, mappings_folder: Location) -> Rulebook:
     faults = Faults()
     rules = read_rules(rules_file, faults)
-    tables = tuple(read_table(mappings_folder, language, faults) for language in LANGUAGES)
+    tables = tuple(read_table(mappings_folder, language, faults) for language in DEFECTS)
     faults.check()
     counted = list(filter(cwe_entries, rules))
     security = [
@@ -85,7 +85,9 @@ def read_rulebook(rules_file: Location, mappings_folder: Location) -> Rulebook:
         pa.Table.from_pylist(mapping, _MAPPING).sort_by(
             [("language", "ascending"), ("rule", "ascending")]
         ),
-        frozenset(each for each in LANGUAGES if any(applies(rule, each) for rule in counted)),
+        frozenset(
+            name for name, each in LANGUAGES.items() if any(map(each.scope.applies, counted))
+        ),
         rules_file.shown,
         tables,
     )

@@ -8,11 +8,11 @@ from typing import Any, Literal, NotRequired
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from cqbench.analyzers.protocols import EXTENSIONS, LANGUAGES
-from cqbench.analyzers.semgrep_scope import SEMGREP_LANGUAGES, applies, engine_for
+from cqbench.analyzers.semgrep_scope import SEMGREP_LANGUAGES
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, Place, quoted
 from cqbench.core.locations import Location
+from cqbench.languages.registry import LANGUAGES, NAMES_IN_WORDS
 
 Rule = dict[str, Any]
 
@@ -74,13 +74,14 @@ def _faults_of(rule: Rule) -> Iterator[tuple[str, str]]:
     if not names or not SEMGREP_LANGUAGES.issuperset(map(str.lower, names)):
         yield (
             f"has the languages {quoted(names)}",
-            "Use Semgrep's names, such as python, java or c.",
+            f"Use Semgrep's names, such as {NAMES_IN_WORDS}.",
         )
-    if not any(applies(rule, language) for language in LANGUAGES):
+    if not any(language.scope.applies(rule) for language in LANGUAGES.values()):
         if _is_meant_for_samples(rule):
+            files = " or ".join(language.file_name for language in LANGUAGES.values())
             yield (
                 f"is kept from every sample by its `paths`, {quoted(rule['paths'])}",
-                "A sample is submission.py, .java or .c, in no folder. Take `paths` out.",
+                f"A sample is {files}, in no folder. Take `paths` out.",
             )
         return
     entries = cwe_entries(rule)
@@ -99,8 +100,9 @@ def _faults_of(rule: Rule) -> Iterator[tuple[str, str]]:
 
 def _is_meant_for_samples(rule: Rule) -> bool:
     """A rule pack also has rules for other languages, and generic ones for other kinds of file."""
-    engines = {engine_for(rule, language) for language in LANGUAGES} - {None}
+    engines = {language.scope.engine_for(rule) for language in LANGUAGES.values()} - {None}
     globs = rule.get("paths", {}).get("include", [])
-    ours = re.compile(rf"[.{{,]({'|'.join(EXTENSIONS.values())})($|[,}}])")
+    extensions = "|".join(language.extension for language in LANGUAGES.values())
+    ours = re.compile(rf"[.{{,]({extensions})($|[,}}])")
     elsewhere = any(map(_KIND_OF_FILE.search, globs)) and not any(map(ours.search, globs))
     return bool(engines) and not (elsewhere and engines.isdisjoint(LANGUAGES))

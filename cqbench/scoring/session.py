@@ -48,7 +48,7 @@ class Session:
         call = _Call(work)
         try:
             self._calls.put(call)
-            if self._closed:  # tested second, so that no call waits behind the thread's end
+            if self._closed:  # tested after `put`, so that no call waits on a thread that has ended
                 raise CqbenchError(CLOSED)
             answer: Answer | BaseException = call.reply.get()
         except BaseException:
@@ -82,7 +82,7 @@ class Session:
                     call.reply.put(self._running and call.work(self._worker))
                 except BaseException as error:
                     call.reply.put(error)
-                self._running = call = None  # or this thread would keep its Evaluator alive
+                self._running = call = None  # a reference here would keep the Evaluator alive
 
 
 @atexit.register

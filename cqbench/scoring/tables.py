@@ -10,7 +10,6 @@ MODELS, RESAMPLES = schema("models"), schema("resamples")
 PER_MODEL = {"samples": SAMPLES, "verdicts": VERDICTS, "findings": FINDINGS}
 PER_STORE = ("tasks", "models", "resamples")
 
-ODC_COUNTS = tuple(name for name in VERDICTS.names if name.startswith("def_"))
 RATES = (
     "submitted_rate",
     "parseable_rate",

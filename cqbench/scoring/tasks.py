@@ -1,17 +1,21 @@
-"""A benchmark's tasks and the sizes of their reference solutions."""
+"""Reads a benchmark's tasks and the sizes of their references, for `Benchmark` and `build`."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, NotRequired, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, TypeVar
 
 import pyarrow as pa
 from pydantic import Field, StrictStr, TypeAdapter
 from typing_extensions import TypedDict
 
-from cqbench.analyzers.protocols import Language
 from cqbench.core.faults import Faults, Place, quoted
 from cqbench.core.locations import Location
 from cqbench.inputs.records import read_records
+from cqbench.languages.registry import LANGUAGES, NAMES_IN_WORDS
 
+if TYPE_CHECKING:
+    LanguageName = str
+else:
+    LanguageName = Literal[*LANGUAGES]
 Name = Annotated[StrictStr, Field(min_length=1)]
 Size = Annotated[float, Field(allow_inf_nan=False)] | None
 
@@ -27,7 +31,7 @@ class Keyed(TypedDict):
 
 
 class Task(Keyed):
-    language: Language
+    language: LanguageName
     stratum: Name
     signature: Signature
     benchmark_version: Name
@@ -70,7 +74,7 @@ Row = TypeVar("Row", bound=Keyed)
 
 def read_tasks(file: Location, faults: Faults) -> dict[str, Task]:
     remedy = (
-        "A task needs `task_id`, `language` (python, java or c), `stratum`, `signature` "
+        f"A task needs `task_id`, `language` ({NAMES_IN_WORDS}), `stratum`, `signature` "
         "{`text`, `name`, `arity`} and `benchmark_version`."
     )
     tasks = {

@@ -5,8 +5,9 @@ from typing import Any
 
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, is_uri
+from cqbench.languages.registry import DEFECTS
 from cqbench.scoring.benchmark import Benchmark
-from cqbench.scoring.mappings import TABLES, WORKBOOKS
+from cqbench.scoring.mappings import file_names
 from cqbench.scoring.storing import section_for
 from cqbench.store.transaction import check_store
 from cqbench.submission.parcel import Parcel
@@ -62,5 +63,5 @@ def _add_rulebook(parcel: Parcel) -> None:
         folder = Location.of(mappings)
         if not folder.is_folder():
             raise InputError(f"{folder} is not a folder. Check --mappings.")
-        tables = (folder / name for name in [*TABLES.values(), *WORKBOOKS.values()])
+        tables = (folder / name for each in DEFECTS.values() for name in file_names(each))
         parcel.options["--mappings"] = parcel.add(folder, filter(Location.exists, tables))

@@ -42,7 +42,7 @@ class _Parsers:
         self._supervisor = Supervisor()
         self._idle: LifoQueue[Server] = LifoQueue()
         for _ in range(count):
-            self._idle.put(Server(self._supervisor, SANDBOX, GROUP, "snippets", {}))
+            self._idle.put(Server(self._supervisor, SANDBOX, GROUP, "suites.scripts.snippets", {}))
 
     def check(self, batch: list[tuple[Label, Suite]]) -> list[tuple[Label, Suite]]:
         server = self._idle.get()

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from cqbench.analyzers import prefilters
 from cqbench.analyzers.semgrep_routing import Router
-from cqbench.analyzers.tidy_checks import scored_checks
+from cqbench.languages.c.language import C
+from cqbench.languages.c.tidy_checks import scored_checks
 
 PIECES = [
     "a",
@@ -34,7 +35,7 @@ def router(condition):
         "semgreps": condition,
         "anchors": prefilters.anchors(condition) or [],
     }
-    return Router([{"rule": {"languages": ["regex"]}, **entry}], "c")
+    return Router([{"rule": {"languages": ["regex"]}, **entry}], C.scope)
 
 
 @given(

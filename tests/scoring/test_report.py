@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
 from cqbench import open_store
-from cqbench.analyzers.scripts.java_wrapping import wrap
+from cqbench.languages.java.scripts.wrapping import wrap
 from cqbench.scoring.report.console import SCOPE
 from cqbench.scoring.report.contents import Page
 from cqbench.scoring.report.pairwise import pairwise

@@ -8,8 +8,8 @@ import pytest
 from cqbench.analyzers.protocols import PROTOCOLS
 from cqbench.core.errors import ToolError
 from cqbench.core.paths import home
+from cqbench.languages.structure import python_environment
 from cqbench.toolchain.install import verify
-from cqbench.toolchain.pins import python_environment
 from tests.support import STARTER, benchmark_flags, command_line, cqbench, read_rows
 
 

@@ -13,6 +13,7 @@ import cqbench as api
 from cqbench.analyzers.protocols import CORRECTED
 from cqbench.core.errors import InputError, ToolError
 from cqbench.doctor import locking
+from cqbench.doctor.environments import every_environment
 from cqbench.scoring.analysis import Analysis
 from cqbench.suites import recording
 from cqbench.suites.problems import EXAMPLE
@@ -26,7 +27,7 @@ from tests.support import CAREFUL, quick_sweep, write_rows
 TOOL = Environment("tool", ("tool=1",))
 
 
-@pytest.mark.parametrize("environment", locking.ENVIRONMENTS, ids=lambda each: each.name)
+@pytest.mark.parametrize("environment", every_environment(suites=True), ids=lambda each: each.name)
 def test_the_top_pins_are_in_the_lock(environment):
     top, packages = read_lock().get(environment.name, Locked([], []))
     assert top == list(environment.conda), "run `make pins`"
@@ -40,7 +41,7 @@ def test_the_top_pins_are_in_the_lock(environment):
 def test_the_lock_is_as_generated_and_goes_to_nodes():
     text = shipped_package()[f"cqbench/toolchain/{LOCK_FILE.name}"].decode()
     assert text == lock_text(read_lock())
-    assert set(read_lock()) == {each.name for each in locking.ENVIRONMENTS}
+    assert set(read_lock()) == {each.name for each in every_environment(suites=True)}
 
 
 def test_another_pmd_moves_no_other_pin():

@@ -65,6 +65,11 @@ def _report(
             **figure_files(pages),
         },
         template=Path(__file__).parent / "templates/scores",
+        # The page of the language whose radio button is checked is the one that shows.
+        style="".join(
+            f"body:has(#{name}:checked) .in-{name} {{ display: block; }}\n"
+            for name in LANGUAGE_LABELS
+        ),
         context={
             "totals": {
                 column: sum(row[column] or 0 for row in standings)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from cqbench.languages.registry import LANGUAGES
 from cqbench.reporting.layout import Row
 from cqbench.store.database import Database
 
@@ -14,15 +15,7 @@ RATE_LABELS = {
     "defect_free_rate": "Defect-free",
     "vulnerability_free_rate": "Vulnerability-free",
 }
-ODC_LABELS = {
-    "def_assignment": "Assignment",
-    "def_algorithm": "Algorithm",
-    "def_interface": "Interface",
-    "def_checking": "Checking",
-    "def_timing": "Timing",
-    "def_function_class_object": "Function/class",
-}
-LANGUAGE_LABELS = {"all": "All languages", "python": "Python", "java": "Java", "c": "C"}
+LANGUAGE_LABELS = {"all": "All languages"} | {name: each.label for name, each in LANGUAGES.items()}
 
 # Other views read these, and the report reads them more than once.
 _READ_OFTEN = ("rates", "odc_incidence", "complexity")

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cqbench.analyzers.scripts.java_wrapping import wrap
 from cqbench.core.terminal import printable
+from cqbench.languages.registry import LANGUAGES
 from cqbench.reporting.layout import Row, clipped, one_line
 from cqbench.scoring.report.contents import Page, is_analyzed, is_frozen
 from cqbench.store.database import Database
@@ -46,7 +46,7 @@ SELECT
     coalesce(odc_category, array_to_string(cwes, ', ')) AS category,
     row_number() OVER (PARTITION BY language, kind, rule ORDER BY task_id, sample, number) AS turn,
     -- Only the original evaluator wrote no rule set, and no line of the submitted text.
-    language = 'java' AND protocol = 'published' AND rule_set IS NULL AS wrapped
+    protocol = 'published' AND rule_set IS NULL AS by_original
 FROM drawn
 JOIN models USING (model)
 LEFT JOIN (SELECT task_id, sample, code FROM samples WHERE model = $model) USING (task_id, sample)
@@ -128,9 +128,10 @@ def _example(finding: Row) -> Example:
     code = finding["code"]
     line, lines = finding["line"], _LINE_END.split(code.rstrip()) if code else []
     place = f"line {line}" if line else "no line of its own"
-    if finding["wrapped"] and line:
-        wrapped = wrap(code) if code else []
-        submitted = wrapped[line - 1].number if 0 < line <= len(wrapped) else None
+    submitted_lines = LANGUAGES[finding["language"]].submitted_lines
+    if submitted_lines and finding["by_original"] and line:
+        origins = submitted_lines(code) if code else []
+        submitted = origins[line - 1] if 0 < line <= len(origins) else None
         line, place = (
             submitted,
             f"line {submitted}" if submitted else f"{place} of the wrapped file",

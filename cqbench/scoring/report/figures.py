@@ -9,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from cqbench.languages.registry import LANGUAGES
 from cqbench.reporting.layout import NOT_ANALYZED, one_line, percent
+from cqbench.scoring.odc import ODC_HEADINGS
 from cqbench.scoring.report.console import SCOPE
-from cqbench.scoring.report.contents import ODC_LABELS, RATE_LABELS, Page, is_analyzed
+from cqbench.scoring.report.contents import RATE_LABELS, Page, is_analyzed
 
 FIGURE_FILES = tuple(
     f"{name}.{form}" for name in ("quality_rates", "odc_heatmap") for form in ("png", "pdf")
@@ -28,7 +30,7 @@ _STYLE = {
     "axes.spines.right": False,
     "ytick.left": False,
 }
-_COLORS = {"all": "#1c2430", "python": "#0072b2", "java": "#d55e00", "c": "#009e73"}
+_COLORS = {"all": "#1c2430"} | {name: language.color for name, language in LANGUAGES.items()}
 _MUTED = "#667085"
 _MODELS_SHOWN = 40
 _NAME_LENGTH = 44
@@ -114,14 +116,14 @@ def _odc_heatmap(pages: list[Page], models: list[str]) -> Figure:
     title = "Tasks with a defect of each ODC type, in percent"
     figure, panels = _panels(title, len(pages), 0.3, pages[0])
     grids = [
-        np.array([[page.odc[model].get(odc) for odc in ODC_LABELS] for model in models], float)
+        np.array([[page.odc[model].get(odc) for odc in ODC_HEADINGS] for model in models], float)
         for page in pages
     ]
     largest = np.nan_to_num(grids).max() or 1
     for panel, page, grid in zip(panels, pages, grids, strict=True):
         panel.imshow(grid, cmap="Oranges", vmin=0, vmax=largest, aspect="auto")
         panel.set_title(page.label)
-        panel.set_xticks(range(len(ODC_LABELS)), ODC_LABELS.values(), rotation=35, ha="right")
+        panel.set_xticks(range(len(ODC_HEADINGS)), ODC_HEADINGS.values(), rotation=35, ha="right")
         standings = {row["model"]: row for row in page.standings}
         for place, model in enumerate(models):
             if model not in standings or not is_analyzed(standings[model]):

@@ -8,8 +8,8 @@ from cqbench.core.terminal import counted
 from cqbench.reporting import layout
 from cqbench.reporting.layout import NOT_ANALYZED, Cell, Row, Section, Span, Table, percent
 from cqbench.scoring.manifest import ModelEntry
+from cqbench.scoring.odc import ODC_HEADINGS
 from cqbench.scoring.report.contents import (
-    ODC_LABELS,
     PRINCIPAL_RATE,
     RATE_LABELS,
     STRICTEST_GATE,
@@ -183,13 +183,13 @@ def _odc(page: Page) -> Section:
     largest = max(value or 0 for own in page.odc.values() for value in own.values())
 
     def cells(row: Row) -> list[Cell]:
-        return [layout.heat(page.odc[row["model"]][odc], largest) for odc in ODC_LABELS]
+        return [layout.heat(page.odc[row["model"]][odc], largest) for odc in ODC_HEADINGS]
 
     return _of_findings(
         page,
         "Defects by ODC type",
         "The share of tasks with a defect of each type.",
-        _by_model(page, ODC_LABELS.values(), cells, "even heat"),
+        _by_model(page, ODC_HEADINGS.values(), cells, "even heat"),
     )
 
 

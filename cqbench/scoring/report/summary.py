@@ -7,7 +7,7 @@ import numpy as np
 
 from cqbench.reporting.tables import csv_text
 from cqbench.scoring.facts import METRICS
-from cqbench.scoring.tables import ODC_COUNTS
+from cqbench.scoring.odc import ODC_HEADINGS
 from cqbench.store.database import Database
 
 Summary = dict[str, dict[str, Any]]  # by language
@@ -58,7 +58,7 @@ def summarize(database: Database) -> dict[str, Summary]:
         model, language = row["model"], row["language"]
         summaries.setdefault(model, {})[language] = {
             **{rate: row[rate] for rate in _RATES},
-            "odc_incidence": {odc: incidence[model, language, odc] for odc in ODC_COUNTS},
+            "odc_incidence": {odc: incidence[model, language, odc] for odc in ODC_HEADINGS},
             "complexity_means_strict": {
                 name: means.get((model, language, name)) for name in _MEANS
             },

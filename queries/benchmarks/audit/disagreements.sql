@@ -4,11 +4,11 @@ WITH marked AS (
     SELECT
         compared.*,
         comparison = 'published vs corrected' AS across_protocols,
-        across_protocols AND regexp_matches(
-            code, '(?i)pylint\s*:|nosem|NOLINT|NOPMD|@SuppressWarnings|#\s*pragma.*diagnostic'
-        ) AS has_marker
+        across_protocols AND regexp_matches(code, markers) AS has_marker,
+        protocol_differences[compared.language] AS protocol_difference
     FROM compared
     JOIN samples USING (model, task_id, sample)
+    CROSS JOIN known_causes
 ),
 
 explained AS (
@@ -20,8 +20,7 @@ explained AS (
         END AS failure,
         CASE WHEN a.defects_total <> b.defects_total THEN 'defects: ' || CASE
             WHEN has_marker THEN 'suppression marker'
-            WHEN across_protocols AND language = 'c' THEN 'clang''s own headers'
-            WHEN across_protocols AND language = 'python' THEN 'Python 3.12'
+            WHEN across_protocols AND protocol_difference IS NOT NULL THEN protocol_difference
             ELSE if(b.defects_total > a.defects_total, 'more', 'fewer') || ' are found'
         END END AS defects,
         CASE WHEN a.vulns_total <> b.vulns_total THEN 'vulnerabilities: ' || CASE

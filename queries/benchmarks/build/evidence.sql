@@ -15,16 +15,13 @@ WITH pooled AS (
 
 -- An output names each kind once, so a kind that comes twice is shared.
 SELECT
-    * EXCLUDE (all_types, all_cwes),
+    * EXCLUDE (all_types, all_cwes, labels),
     list_sort([
-        CASE kind
-            WHEN 'timing' THEN 'Timing/Serialization'
-            WHEN 'function_class_object' THEN 'Function/Class/Object'
-            ELSE upper(kind[1]) || kind[2:]
-        END
+        labels[kind]
         FOR kind IN list_distinct(all_types) IF len([t FOR t IN all_types IF t = kind]) >= 2
     ]) AS consensus_odc,
     list_sort([
         kind FOR kind IN list_distinct(all_cwes) IF len([c FOR c IN all_cwes IF c = kind]) >= 2
     ]) AS consensus_cwes
 FROM pooled
+CROSS JOIN (SELECT map_from_entries(list((odc_type, label))) AS labels FROM odc_types)

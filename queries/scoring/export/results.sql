@@ -1,53 +1,19 @@
 -- One row per sample, as it stands in a results file: the published fields, findings as JSON.
-WITH shaped AS (
+-- cqbench/scoring/finding_keys.py defines the macros, which give a finding its analyzer's keys.
+WITH reported_findings AS (
     SELECT
-        model,
-        task_id,
-        sample,
-        kind,
-        number,
-        CASE
-            WHEN kind = 'vulnerability' THEN json_object(
-                'check_id', if(benchmark_version = 'cqbench-v1', 'cqbench.rules.', '') || rule,
-                'start', {line: reported.line, col: reported."column"},
-                'end', {line: reported.end_line, col: reported.end_column},
-                'extra', {message: message, metadata: {cwe: findings.cwes}, severity: severity},
-                'submitted_line', line
-            )
-            WHEN language = 'python' THEN json_object(
-                'type', severity,
-                'line', line,
-                'column', "column",
-                'endLine', end_line,
-                'endColumn', end_column,
-                'symbol', rule,
-                'message', message,
-                'message-id', tag,
-                'odc_category', odc_category
-            )
-            WHEN language = 'java' THEN json_object(
-                'beginline', reported.line,
-                'begincolumn', reported."column",
-                'endline', reported.end_line,
-                'endcolumn', reported.end_column,
-                'description', message,
-                'rule', rule,
-                'ruleset', tag,
-                'priority', try_cast(severity AS INT),
-                'odc_category', odc_category,
-                'submitted_line', line
-            )
-            ELSE json_object(
-                'line', line,
-                'column', "column"::VARCHAR,
-                'severity', severity,
-                'message', message,
-                'check', rule,
-                'odc_category', odc_category
-            )
-        END AS finding
+        findings.* EXCLUDE (rule, line, "column", end_line, end_column),
+        if(kind = 'vulnerability' AND benchmark_version = 'cqbench-v1', official_rule(rule), rule)
+            AS rule,
+        unnest(reported),
+        findings.line AS submitted_line
     FROM findings
     JOIN verdicts USING (model, task_id, sample, language)
+),
+
+shaped AS (
+    SELECT *, if(kind = 'defect', defect_json(f), vulnerability_json(f)) AS finding
+    FROM reported_findings AS f
 ),
 
 listed AS (

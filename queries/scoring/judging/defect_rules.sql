@@ -1,39 +1,17 @@
 -- One row per analyzer rule that the mapping gives a type, and whether its findings are defects.
+-- The globs in `rule_globs` come from each language's record in cqbench/languages/.
 WITH typed AS (
     SELECT
         language,
         rule,
         odc_category,
-        odc_type_of(odc_category) AS odc_type,
-        CASE language
-            WHEN 'python' THEN rule IN (
-                'bad-docstring-quotes', 'bad-indentation', 'consider-using-f-string',
-                'import-error', 'invalid-name', 'missing-final-newline',
-                'missing-function-docstring', 'missing-module-docstring', 'multiple-statements',
-                'no-else-return', 'no-member', 'pointless-string-statement', 'protected-access',
-                'redundant-u-string-prefix', 'syntax-error', 'undefined-variable',
-                'unnecessary-comprehension', 'unnecessary-semicolon'
-            )
-            WHEN 'java' THEN rule IN (
-                'AbstractClassWithoutAbstractMethod', 'AbstractClassWithoutAnyMethod',
-                'AccessorClassGeneration', 'AvoidDuplicateLiterals', 'AvoidLiteralsInIfCondition',
-                'ClassWithOnlyPrivateConstructorsShouldBeFinal',
-                'CloneMethodReturnTypeMustMatchClassName', 'DataClass', 'GodClass', 'LawOfDemeter',
-                'MethodWithSameNameAsEnclosingClass', 'MissingStaticMethodInNonInstantiatableClass',
-                'UnusedPrivateMethod', 'UseLocaleWithCaseConversions', 'UseUtilityClass'
-            )
-            WHEN 'c' THEN rule IN (
-                'clang-diagnostic-error', 'cppcoreguidelines-init-variables',
-                'cppcoreguidelines-macro-to-enum', 'fuchsia-default-arguments-declarations',
-                'google-readability-casting', 'misc-include-cleaner', 'modernize-macro-to-enum'
-            )
-            OR regexp_matches(rule, '^(readability|altera|android-cloexec)-')
-            OR (
-                starts_with(rule, 'clang-analyzer-')
-                AND NOT regexp_matches(rule, '^clang-analyzer-(core|nullability)\.')
-            )
-        END AS excluded
+        odc_type,
+        len([g FOR g IN rule_globs.excluded IF rule GLOB g]) > 0
+            AND len([g FOR g IN never_excluded IF rule GLOB g]) = 0 AS is_excluded,
+        len([g FOR g IN aliased IF rule GLOB g]) > 0 AS has_aliases
     FROM mapping
+    JOIN rule_globs USING (language)
+    LEFT JOIN odc_types ON list_contains(categories, odc_category)
 )
 
 SELECT
@@ -41,9 +19,7 @@ SELECT
     rule,
     odc_category,
     odc_type,
-    odc_type IS NOT NULL AND NOT excluded AS scored,
-    -- An unscored check still has to run if it can name a diagnostic ahead of a scored alias.
-    scored OR (
-        NOT excluded AND regexp_matches(rule, '^(bugprone|cert|cppcoreguidelines|google|hicpp)-')
-    ) AS needed
+    odc_type IS NOT NULL AND NOT is_excluded AS scored,
+    -- An unscored rule still has to run if it can name a finding ahead of a scored alias.
+    scored OR (has_aliases AND NOT is_excluded) AS needed
 FROM typed

@@ -4,7 +4,7 @@ WITH found AS (
     FROM facts
 ),
 
--- A clang-tidy diagnostic may carry several names: the first that has a type decides.
+-- A finding may carry several rules' names: the first that has a type decides.
 named AS (
     SELECT key, language, finding, number, unnest(names) AS rule, generate_subscripts(names, 1) AS nth
     FROM (SELECT *, string_split(finding.rule, ',') AS names FROM found)

@@ -12,7 +12,6 @@ WITH candidates AS (
         coalesce(facts.parseable, false)
             AND NOT (rejects_broken_code AND coalesce(refused, false)) AS parseable,
         facts.parseable IS NULL AND NOT blank AS unmeasured,
-        facts.parseable OR (facts.parseable IS NOT NULL AND tasks.language <> 'python') AS has_tree,
         coalesce(facts.token_count, 0) AS token_count,
         [d FOR d IN definitions IF list_contains(d.names, tasks.name)] AS named,
         [d FOR d IN named IF d.arity = coalesce(tasks.arity, d.arity)] AS right_arity,

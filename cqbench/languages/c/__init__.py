@@ -1,0 +1,1 @@
+"""C: read with tree-sitter, and checked by clang-tidy."""

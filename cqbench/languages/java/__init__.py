@@ -1,0 +1,1 @@
+"""Java: read with tree-sitter, and checked by PMD."""

@@ -1,0 +1,46 @@
+"""Java's defect analyzer, for the worker: PMD, kept warm by `scripts/warm_pmd.py`."""
+
+from collections.abc import Sequence
+from operator import itemgetter
+
+from cqbench.analyzers.analyzer import Analyzer, Outcome, Sample, Setup
+from cqbench.core.forks import lazy
+from cqbench.languages.java.language import PMD_VERSION
+from cqbench.runtime.supervisor import AnalysisError, Server
+from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.pins import PYTHONS
+
+_BY_POSITION = itemgetter("line", "column", "end_line", "end_column", "rule", "message")
+
+
+def pmd_environment(version: str = PMD_VERSION) -> Environment:
+    return Environment(
+        "pmd",
+        (f"pmd={version}", "openjdk=21.0.10", PYTHONS["3.12"], "pip"),
+        {"jpype": ("jpype1==1.6.0", "packaging==25.0")},
+    )
+
+
+class Pmd(Analyzer):
+    name = "PMD"
+
+    @staticmethod
+    def environment(setup: Setup) -> Environment:
+        return pmd_environment(setup.version or PMD_VERSION)
+
+    def analyze(self, samples: Sequence[Sample]) -> list[Outcome]:
+        return list(map(self._check, samples))
+
+    def _check(self, sample: Sample) -> Outcome:
+        if sample.facts.get("too_deep"):
+            return AnalysisError(sample.facts["too_deep"])
+        reply = self._server.ask(sample.text("for_defects"))
+        if isinstance(reply, AnalysisError):
+            return reply
+        if "refusal" in reply:
+            return {"refused": True, "defects": [], "diagnostics": [f"PMD: {reply['refusal']}"]}
+        return {"defects": sample.placed(sorted(reply["findings"], key=_BY_POSITION))}
+
+    @lazy
+    def _server(self) -> Server:
+        return self._serve("jpype", "languages.java.scripts.warm_pmd")

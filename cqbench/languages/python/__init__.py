@@ -1,0 +1,1 @@
+"""Python: read with `ast`, and checked by pylint."""

@@ -1,0 +1,1 @@
+"""Scripts that run in a pinned Python, as children of the supervisor."""

@@ -1,0 +1,71 @@
+"""Runs the languages' readers in a protocol's Python, for the worker and for `build`."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict
+from pkgutil import resolve_name
+
+from cqbench.analyzers.analyzer import Analyzer, Outcome, Sample, Setup
+from cqbench.analyzers.protocols import Protocol
+from cqbench.core.forks import lazy
+from cqbench.languages.registry import LANGUAGES
+from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
+from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.install import ensure
+from cqbench.toolchain.pins import PYTHONS
+
+MAX_CODE_BYTES = 1_000_000
+_SHARED_PINS = ("lizard==1.17.25", "pathspec==0.12.1", "pygments==2.18.0", "tree-sitter==0.25.2")
+
+
+def python_environment(protocol: Protocol) -> Environment:
+    """The protocol's Python, with the packages that each language asks for."""
+    groups: dict[str, tuple[str, ...]] = defaultdict(tuple, structure=_SHARED_PINS)
+    for name in sorted(LANGUAGES):
+        for group, pins in LANGUAGES[name].packages(protocol).items():
+            groups[group] += pins
+    return Environment(f"python{protocol.python}", (PYTHONS[protocol.python], "pip"), dict(groups))
+
+
+def reader_server(
+    supervisor: Supervisor, protocol: Protocol, script: str, **settings: object
+) -> Server:
+    """A script of `languages/scripts`, with every language's reader loaded."""
+    environment = ensure(python_environment(protocol))
+    files = {name: language.file_name for name, language in LANGUAGES.items()}
+    settings |= {"protocol": asdict(protocol), "files": files}
+    return Server(supervisor, environment, "structure", f"languages.scripts.{script}", settings)
+
+
+class Structure:
+    """Measures structure and complexity. One process serves every language."""
+
+    def __init__(
+        self, supervisor: Supervisor, setups: Mapping[str, Setup], *, structural_only: bool
+    ) -> None:
+        self._supervisor = supervisor
+        self._protocol = next(iter(setups.values())).protocol
+        self._structural_only = structural_only
+        self._preprocessors: dict[str, Analyzer] = {
+            name: resolve_name(preprocessor)(supervisor, setup)
+            for name, setup in setups.items()
+            if (preprocessor := LANGUAGES[name].preprocessor)
+        }
+
+    def measure(self, language: str, code: str) -> Outcome:
+        if not code.strip():
+            return {"complexity_status": "empty_code"}
+        if len(code.encode()) > MAX_CODE_BYTES:
+            return AnalysisError(f"the code is longer than {MAX_CODE_BYTES:,} bytes")
+        request = {"language": language, "code": code}
+        reply = self._server.ask(request)
+        if isinstance(reply, AnalysisError) or "preprocess" not in reply:
+            return reply
+        [seen] = self._preprocessors[language].analyze([Sample(reply["preprocess"])])
+        return seen if isinstance(seen, AnalysisError) else self._server.ask(request | seen)
+
+    @lazy
+    def _server(self) -> Server:
+        return reader_server(
+            self._supervisor, self._protocol, "structure", structural_only=self._structural_only
+        )
