@@ -21,10 +21,11 @@ test-ds1000: .venv/installed  ## Check `cqbench suites` on all of DS-1000, Tenso
 reference-data: .venv/installed  ## Download the public data that the outside checks compare with
 	$(BIN)/python -m perf.reference_data $(if $(SOURCE),--source "$(SOURCE)")
 
-lint: .venv/installed  ## Check style and types
+lint: .venv/installed  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 .PHONY: docs docs-commands
 docs: .venv/installed  ## Build the manual into site/; a broken link fails it

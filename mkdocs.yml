@@ -65,3 +65,4 @@ nav:
       - internals/checks.md
   - Contributing:
       - contributing/index.md
+      - contributing/adding-a-language.md

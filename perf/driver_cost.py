@@ -15,7 +15,7 @@ import pyarrow as pa
 from cqbench.core.locations import Location
 from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import Inputs, compute
-from cqbench.engine.jobs import Resources
+from cqbench.engine.jobs import Job, Resources
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import find_sources
 from cqbench.languages.registry import LANGUAGES
@@ -36,12 +36,11 @@ _IN_A_SECOND = 85  # samples, by the costs that the engine expects
 
 
 @dataclass(frozen=True)
-class Replay:
+class Replay(Job):
     """A job, and its own worker."""
 
     analysis: Analysis
     facts: dict[str, pa.Table]
-    workers_without_ray = 0
 
     def start(self, *, overlap: bool = False) -> "Replay":
         return self
@@ -57,9 +56,6 @@ class Replay:
 
     def environments(self, partitions: Iterable[str]) -> list[Environment]:
         return []
-
-    def fingerprint(self, partition: str) -> str:
-        return self.analysis.fingerprint(partition)
 
     def seconds_each(self, partition: str) -> float:
         return self.analysis.seconds_each(partition)

@@ -11,11 +11,12 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from cqbench.benchmarks.release import CQBENCH, SOURCE, Release
+from cqbench.benchmarks.release import CQBENCH, SOURCE
 from cqbench.core.errors import CqbenchError, InputError
 from cqbench.core.paths import BUNDLED, fetched
 from cqbench.core.terminal import tell
 from cqbench.inputs.fetching import fetch
+from cqbench.inputs.releases import Release
 from cqbench.suites.release import DS1000_RELEASE
 
 DOWNLOADED = BUNDLED / ".reference-data"

@@ -16,6 +16,7 @@ from cqbench.core.locations import Location
 from cqbench.core.paths import STARTER
 from cqbench.core.terminal import counted
 from cqbench.inputs.records import Record, read_records
+from cqbench.inputs.releases import has_digest
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
@@ -97,7 +98,7 @@ class Inspection:
         problems = [
             f"{file}: " + (f"its digest is not the {whose}" if file.exists() else "it is missing")
             for file, digest, whose in files
-            if not release.has_digest(file, digest)
+            if not has_digest(file, digest)
         ]
         contents = {
             row["task_id"]: row.get("content_sha256") for _, row in _rows(benchmark.references_file)

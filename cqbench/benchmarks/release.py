@@ -1,10 +1,6 @@
 """The official release: the commit that is pinned, and the digest of each file in it."""
 
-import hashlib
-from collections.abc import Mapping
-from typing import NamedTuple
-
-from cqbench.core.locations import Location
+from cqbench.inputs.releases import Release
 from cqbench.scoring.benchmark import OFFICIAL
 
 COMMIT = "a0afde8ad45a70b7f96b29598318a6779a2c0e34"
@@ -45,29 +41,9 @@ FILES = {
     "mappings/java/pmd_odc.xlsx": "5df62faeebe55fd9cfebeb5c2503b3b4f5f9f3d0",
     "mappings/python/pylint_odc.xlsx": "597701a8c9d746a025552bba62853f1633e5aee5",
 }
-_BLOB_ID_LENGTH = 40
-
-
-class Release(NamedTuple):
-    name: str
-    digests: Mapping[str, str]  # by the file's name in the fetched folder, and in a mirror
-    urls: Mapping[str, str]
-    local_source: str  # what `--source` may name besides a mirror
-
-
 CQBENCH = Release(
     OFFICIAL,
     FILES,
     {name: f"{SOURCE}/{name}" for name in FILES},
     f"a checkout of commit {COMMIT[:12]}",
 )
-
-
-def has_digest(file: Location, expected: str) -> bool:
-    if not file.exists() or file.is_folder():
-        return False
-    if len(expected) != _BLOB_ID_LENGTH:
-        return file.sha256() == expected
-    header = b"blob %d\0" % file.filesystem.get_file_info(file.path).size
-    with file.open(decompress=False) as stream:
-        return hashlib.file_digest(stream, lambda: hashlib.sha1(header)).hexdigest() == expected

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from cqbench.analyzers.protocols import CORRECTED
-from cqbench.core.digests import code_key, digest, source_digest
+from cqbench.core.digests import code_key
+from cqbench.engine.jobs import Job
 from cqbench.languages.structure import python_environment, reader_server
 from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
 from cqbench.scoring.analysis import Analysis
@@ -31,10 +32,10 @@ def function_reader(supervisor: Supervisor) -> Server:
 
 
 @dataclass(frozen=True)
-class TupleAnalysis:
+class TupleAnalysis(Job):
     analysis: Analysis
     codes_each: float
-    workers_without_ray = 0
+    sources = ("benchmarks/tuple_analysis.py",)
 
     def start(self, *, overlap: bool = False) -> "TupleWorker":
         return TupleWorker(self.analysis, overlap)
@@ -44,9 +45,8 @@ class TupleAnalysis:
         reader = python_environment(CORRECTED)
         return needed if reader in needed else [*needed, reader]
 
-    def fingerprint(self, language: str) -> str:
-        own_source = source_digest("benchmarks/tuple_analysis.py")
-        return digest(self.analysis.fingerprint(language), own_source)[:20]
+    def settings(self, language: str) -> object:
+        return self.analysis.fingerprint(language)
 
     def seconds_each(self, language: str) -> float:
         return self.codes_each * self.analysis.seconds_each(language)

@@ -18,7 +18,7 @@ def command(what: str, source: str | None, overwrite: bool) -> None:
     from cqbench.suites.release import DS1000_RELEASE
 
     if what == CQBENCH.name:
-        folder = fetch(source, overwrite=overwrite)
+        folder = fetch(source, CQBENCH, overwrite=overwrite)
         tell("The official benchmark is here and intact. Use it with --benchmark cqbench-v1.")
     else:
         folder = fetch(source, DS1000_RELEASE, overwrite=overwrite)

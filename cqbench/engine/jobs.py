@@ -5,15 +5,17 @@ worker that has warmed up for a partition stays with it. Input and output rows h
 output row whose `failure` is set is never cached.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import pyarrow as pa
 
+from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import InputError
-from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.environment import Environment, pins_digest
 
 
 class Work(Protocol):
@@ -23,22 +25,34 @@ class Work(Protocol):
         """End every child process. May be called while `run` is under way."""
 
 
-class Job(Protocol):
+class Job(ABC):
     """A job is sent to every worker, so it must pickle."""
 
-    @property
-    def workers_without_ray(self) -> int:
-        """How many workers one process can keep busy, however long the job."""
+    sources: ClassVar[
+        tuple[str, ...]
+    ] = ()  # the package's files and folders that results depend on
+    workers_without_ray: ClassVar[int] = 0  # how many one process can keep busy, however long
 
+    @abstractmethod
     def start(self, *, overlap: bool = False) -> Work: ...
 
+    @abstractmethod
     def environments(self, partitions: Iterable[str], /) -> list[Environment]: ...
 
-    def fingerprint(self, partition: str, /) -> str: ...
-
+    @abstractmethod
     def seconds_each(self, partition: str, /) -> float: ...
 
+    @abstractmethod
     def warm_up_seconds(self, partition: str, /) -> float: ...
+
+    def settings(self, partition: str, /) -> object:
+        """What else the results depend on, as a value that JSON can hold."""
+        return None
+
+    def fingerprint(self, partition: str, /) -> str:
+        """A partition's results can be reused wherever this is the same."""
+        pins = pins_digest(self.environments([partition]))
+        return digest(partition, self.settings(partition), pins, source_digest(*self.sources))[:20]
 
 
 @dataclass(frozen=True)

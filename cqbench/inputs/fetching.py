@@ -10,11 +10,11 @@ from urllib.request import Request, urlopen
 
 from filelock import FileLock
 
-from cqbench.benchmarks.release import CQBENCH, Release, has_digest
 from cqbench.core.errors import CqbenchError, InputError
 from cqbench.core.locations import Location
 from cqbench.core.paths import fetched
 from cqbench.core.terminal import tell
+from cqbench.inputs.releases import Release, has_digest
 
 _ATTEMPTS = 4
 _PAUSE_SECONDS = 1.0
@@ -25,7 +25,7 @@ class _WrongSourceError(Exception):
     """Trying this source again would not help."""
 
 
-def fetch(source: str | None, release: Release = CQBENCH, *, overwrite: bool = False) -> Path:
+def fetch(source: str | None, release: Release, *, overwrite: bool = False) -> Path:
     files, folder = release.digests, fetched(release.name)
     partial = folder.with_name(f".{folder.name}.partial")
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -6,17 +6,15 @@ from dataclasses import asdict, dataclass, field
 
 from cqbench.analyzers.analyzer import Setup
 from cqbench.analyzers.protocols import Protocol
-from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import InputError
+from cqbench.engine.jobs import Job
 from cqbench.languages.registry import LANGUAGES
 from cqbench.languages.structure import python_environment
 from cqbench.runtime.supervisor import CPU_SECONDS
 from cqbench.scoring.worker import Worker, analyzers_of
-from cqbench.toolchain.environment import Environment, pins_digest
+from cqbench.toolchain.environment import Environment
 
 _STRUCTURAL_SECONDS = 0.0015
-# The source that a cached result depends on.
-SOURCES = ("analyzers", "languages", "runtime", "scoring/facts.py", "scoring/worker.py")
 
 
 def _cpu_seconds() -> int:
@@ -27,8 +25,8 @@ def _cpu_seconds() -> int:
 
 
 @dataclass(frozen=True)
-class Analysis:
-    """The mappings are by language."""
+class Analysis(Job):
+    """`defect_rules` and `other_versions` are keyed by language."""
 
     protocol: Protocol
     structural_only: bool = False
@@ -36,7 +34,7 @@ class Analysis:
     defect_rules: Mapping[str, list[str]] = field(default_factory=dict)  # to switch on
     other_versions: Mapping[str, str] = field(default_factory=dict)  # of defect analyzers
     cpu_seconds: int = field(default_factory=_cpu_seconds)  # read by the driver, for every worker
-    workers_without_ray = 0
+    sources = ("analyzers", "languages", "runtime", "scoring/facts.py", "scoring/worker.py")
 
     def start(self, *, overlap: bool = False) -> Worker:
         setups = {language: self._setup(language) for language in LANGUAGES}
@@ -58,18 +56,9 @@ class Analysis:
             needed += [analyzer.environment(setup) for analyzer in analyzers_of(language)]
         return list({environment.name: environment for environment in needed}.values())
 
-    def fingerprint(self, language: str) -> str:
-        """Facts about code in this language can be reused wherever this is the same."""
-        return digest(
-            language,
-            asdict(self.protocol),
-            self.structural_only,
-            self.cpu_seconds,
-            self.semgrep_rules,
-            self.defect_rules.get(language),
-            pins_digest(self.environments([language])),
-            source_digest(*SOURCES),
-        )[:20]
+    def settings(self, language: str) -> object:
+        rules = self.semgrep_rules, self.defect_rules.get(language)
+        return asdict(self.protocol), self.structural_only, self.cpu_seconds, rules
 
     def _setup(self, language: str) -> Setup:
         return Setup(

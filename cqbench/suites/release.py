@@ -1,6 +1,6 @@
 """DS-1000's problems at the pinned commit, and the four data sets of seaborn that they load."""
 
-from cqbench.benchmarks.release import Release
+from cqbench.inputs.releases import Release
 from cqbench.suites.problems import DS1000, PROBLEMS_FILE, SEABORN_FOLDER
 
 _GITHUB = "https://raw.githubusercontent.com"

@@ -7,13 +7,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import ToolError
+from cqbench.engine.jobs import Job
 from cqbench.sandbox.sandbox import Program, Sandbox
 from cqbench.sandbox.scripts.timing import IDLE_TIMEOUT
 from cqbench.sandbox.scripts.trial import KILLED, LOW_ULIMIT
 from cqbench.suites.imported_packages import imported_packages
-from cqbench.toolchain.environment import Environment, pins_digest
+from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 
 _TEXT = pa.string()
@@ -32,8 +32,6 @@ TRIALS = pa.schema(
 _OUTCOMES = pa.schema({"key": _TEXT, "errors": pa.list_(_TEXT), "failure": _TEXT})
 _HEAVY = {"tensorflow": TENSORFLOW, "keras": TENSORFLOW, "torch": PYTORCH}
 _IDLE_TIMEOUT = re.compile(IDLE_TIMEOUT.replace("{:g}", r"\S+"))
-# The code that a cached result depends on.
-_OWN_SOURCE = ("sandbox", "suites/trials.py", "suites/execution.py", "suites/frames.py")
 
 
 def heavy_libraries(*texts: str) -> set[str]:
@@ -59,9 +57,10 @@ def _libraries(partition: str) -> list[Environment]:
 
 
 @dataclass(frozen=True)
-class Trials:
+class Trials(Job):
     seconds_by_partition: Mapping[str, float]  # expected, for a row
     seaborn_data: Mapping[str, bytes]
+    sources = ("sandbox", "suites/trials.py", "suites/execution.py", "suites/frames.py")
     workers_without_ray = 16  # a worker's thread only waits for its sandbox
 
     def start(self, *, overlap: bool = False) -> "TrialWorker":
@@ -69,10 +68,6 @@ class Trials:
 
     def environments(self, partitions: Iterable[str]) -> list[Environment]:
         return [SANDBOX, *_libraries(" ".join(partitions))]
-
-    def fingerprint(self, partition: str) -> str:
-        pins = pins_digest(self.environments([partition]))
-        return digest(partition, pins, source_digest(*_OWN_SOURCE))[:20]
 
     def seconds_each(self, partition: str) -> float:
         return self.seconds_by_partition[partition]

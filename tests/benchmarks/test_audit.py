@@ -6,9 +6,10 @@ import pytest
 
 from cqbench.benchmarks.checks import Inspection
 from cqbench.benchmarks.difficulty import selection_fault
-from cqbench.benchmarks.release import FILES, has_digest
+from cqbench.benchmarks.release import FILES
 from cqbench.benchmarks.subset import subset
 from cqbench.core.locations import Location
+from cqbench.inputs.releases import has_digest
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.method import Method
 from tests.support import STARTER, cqbench, evaluate, make_benchmark, read_rows, write_rows

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from cqbench.benchmarks.release import has_digest
 from cqbench.core.locations import Location
+from cqbench.inputs.releases import has_digest
 from perf.reference_data import PUBLIC, download
 from tests.mirror import serving
 from tests.needs import reference
