@@ -1,4 +1,4 @@
-"""Conditions on a file's text that must hold for a Semgrep rule to match it.
+"""Derives, for the router, the conditions that a file's text must meet for a rule to match.
 
 Semgrep derives one for each rule, but gives up on large rules and looks at few of their regular
 expressions. So it is also asked for the condition of each single pattern, and those are combined
@@ -13,8 +13,8 @@ from itertools import groupby
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-# True; a substring that must occur; ("folded", a substring in any case); ("regex", an expression);
-# or ("and" | "or", conditions).
+# A condition is True; a substring that must occur; ("folded", a substring in any case);
+# ("regex", an expression); or ("and" | "or", conditions).
 Condition = Any
 
 _CONTEXT_SENSITIVE = re.compile(r"(?<!\[)\^|\$|\\[bBAZzGK]|\(\?<?[=!]|\(\?>|[*+?}]\+")
@@ -24,7 +24,7 @@ _NAMED_GROUP = re.compile(r"(?<!\\)\(\?P?<\w+>")
 # Flags other than `i`, and syntax that means one thing to PCRE and another to Python.
 _READ_DIFFERENTLY = re.compile(r"\(\?(?!i:)[a-zA-Z^-]|\[:|\[\[|&&|--|\|\||~~|\\[vQ]|\{,")
 _TYPED = re.compile(r"(?<![\w>])\((?:[a-z]\w*\.)*([A-Z]\w*) \$[A-Z_0-9]+\)")
-# Semgrep knows these of literals and of a few library methods without being told.
+# Semgrep infers these types from literals and library methods, so a file need not name them.
 _INFERRED_TYPES = {
     *("Boolean", "Byte", "CharSequence", "Character", "Class", "Double", "Float", "Integer"),
     *("List", "Long", "Map", "Number", "Object", "Short", "String", "Void"),
@@ -67,7 +67,7 @@ def anchors(condition: Condition) -> set[str] | None:
             each = [anchors(operand) for operand in operands]
             return None if None in each else set().union(*filter(None, each))
         case ["and", operands]:
-            # Long words are rare words.
+            # Prefer long words, which fewer files contain.
             return max(
                 filter(None, map(anchors, operands)),
                 key=lambda words: min(map(len, words)),
@@ -77,7 +77,7 @@ def anchors(condition: Condition) -> set[str] | None:
 
 
 def _of_regex(expression: str) -> Condition:
-    """The expression, behind the plain text that it spells out: that is far quicker to look for."""
+    """The expression, after the literal text that it requires, which is far quicker to test."""
     spelled: Condition = True
     plain = _NAMED_GROUP.sub("(", _IGNORE_CASE.sub("", expression))
     if not _READ_DIFFERENTLY.search(plain):

@@ -10,11 +10,11 @@ class Protocol:
     name: str
     python: str  # the grammar and library that Python samples are read with
     honors_markers: bool  # a sample may silence an analyzer or hide from the compiler
-    clang_headers: bool  # stddef.h and its kin are there
+    clang_headers: bool  # clang's own headers, such as stddef.h, can be included
     reads_declarations: bool  # target, arity and stubs come from the syntax tree, not the text
     rejects_broken_code: bool  # an unclosed brace, or Java that PMD refuses, is a parse error
     keeps_partial_scans: bool  # Semgrep findings survive a partial parse
-    finishes_scans: bool  # Semgrep goes on where it would give up unseen, or the sample fails
+    finishes_scans: bool  # Semgrep's silent limits are lifted; giving up fails the sample
     counts_by_text: bool  # vulnerabilities on different lines of code count apart
     submitted_lines: bool  # positions refer to the submitted text, not to wrapped Java
 

@@ -169,7 +169,7 @@ class Semgrep(Analyzer):
 
 
 def _by_rarity(routes: list[list[int]]) -> list[list[int]]:
-    """Files that need only common rules, then the rest: a batch costs rules times files."""
+    """Split off the files that need only common rules, since a batch costs rules times files."""
     if len(routes) < _WORTH_TWO_BATCHES:
         return [list(range(len(routes)))]
     demand = Counter(number for route in routes for number in route)

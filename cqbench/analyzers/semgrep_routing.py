@@ -54,7 +54,7 @@ class Router:
         with suppress(InputError, ValueError):
             return Router(json.loads(file.read_bytes()), scope)
         table = json.dumps(_table(supervisor, core, json.loads(rules), scope))
-        with suppress(OSError):  # a read-only home costs time only
+        with suppress(OSError):  # with a read-only home, the table is derived again each time
             file.write_bytes(table.encode())
         return Router(json.loads(table), scope)
 

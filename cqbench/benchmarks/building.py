@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pyarrow as pa
@@ -56,10 +56,11 @@ def build(
     with (
         new_benchmark(output, overwrite=overwrite, inputs=inputs) as folder,
         Scratch() as scratch,
-        Judge(defaults, method) as judge,
+        ExitStack() as stack,
     ):
         checkpoints = Checkpoints.in_home(Location.of(output).path, scratch)
         staged = _StagedTuples(tuples, scratch / "tuples")
+        judge = stack.enter_context(Judge(defaults, method, staged.keys.keys()))
         job = TupleAnalysis(judge.analysis, staged.codes / staged.count)
         results = compute(
             job, Inputs(staged.keys, staged.partition), resources, checkpoints, scratch

@@ -16,7 +16,7 @@ from cqbench.toolchain.install import is_installed
 def works(protocol: Protocol, language: Language) -> bool:
     """Print the result. Tools that are not installed are not tested, and pass."""
     needed = Analysis(protocol).environments([language.name])
-    # A language whose defect analyzer does not run in the protocol's Python needs only one test.
+    # Only an analyzer that is installed in the protocol's Python needs a test under each protocol.
     is_repeat = protocol != CORRECTED and not language.packages(protocol).keys() - {"structure"}
     if is_repeat or not all(map(is_installed, needed)):
         return True

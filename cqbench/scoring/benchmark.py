@@ -1,4 +1,4 @@
-"""Finds a benchmark's files, and the rules that belong to it."""
+"""Finds a benchmark's files and the rules that belong to it, for every command that takes one."""
 
 import json
 from contextlib import suppress
@@ -71,7 +71,7 @@ class Benchmark:
 
     @property
     def places(self) -> list[Location]:
-        """What is no prediction, though it may lie in a folder of them."""
+        """The benchmark's own files, which a search for predictions must skip."""
         return [self.tasks_file, self.references_file, self.folder]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""One results file against others, paired by task."""
+"""Compares one results file with others, paired by task, for `cqbench compare`."""
 
 from collections.abc import Sequence
 

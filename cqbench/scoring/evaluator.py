@@ -1,4 +1,4 @@
-"""Scores strings in the caller's process, with the analyzers kept warm between calls."""
+"""The public `Evaluator`: scores strings in the caller's process, with warm analyzers."""
 
 import os
 from collections.abc import Iterable, Mapping, Sized
@@ -125,7 +125,7 @@ class Evaluator:
         if pid not in self._sessions:
             session = Session(self._judge.analysis.start(overlap=True))
             finalize_here(self, session.dismiss).atexit = False
-            # Meanwhile another thread may have started one too, or closed the evaluator.
+            # Another thread may have started a session too, or closed the evaluator.
             if self._sessions.setdefault(pid, session) is not session or self._closed:
                 session.close()
         return self._sessions[pid]

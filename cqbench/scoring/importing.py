@@ -1,4 +1,4 @@
-"""Reads a results file, ours or the study's, into a model's tables."""
+"""Reads a results file, ours or the study's, into a model's tables, for baselines and reports."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager

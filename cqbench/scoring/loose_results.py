@@ -1,4 +1,4 @@
-"""The store's views over results files that are in no store."""
+"""Opens the store's views over results files, for `evaluate`, `compare` and `report`."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

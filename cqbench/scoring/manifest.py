@@ -20,7 +20,7 @@ class ModelEntry(BaseModel):
     languages: list[str]
     content_digest: str  # of the samples, however they were saved
     inputs: dict[str, str]  # each file's name and SHA-256
-    # Formats 1 and 2 lack these three.
+    # Stores of formats 1 and 2 lack the next three fields.
     language_digests: dict[str, str] = {}  # of the samples in each language
     fingerprints: dict[str, str] = {}  # of each language's analysis: its tools, code and limits
     baseline: str | None = None  # which of the benchmark's baselines it is, if any

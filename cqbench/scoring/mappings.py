@@ -29,7 +29,10 @@ class Table:
     places: dict[str, Place]  # by rule, for all
 
     def check_names(self, faults: Faults, *, other_version: bool) -> None:
-        """Another version of the analyzer has rules of its own: then only a near miss is wrong."""
+        """Report typed rules that are not in the catalogue.
+
+        Another version of the analyzer has rules of its own, so then only typos are reported.
+        """
         defects, catalogue = DEFECTS[self.language], _catalogue(self.language)
         unknown = sorted(rule for rule in self.places if rule.lower() not in catalogue)
         if defects.workbook and digest(unknown)[:12] == defects.workbook.unrun_digest:

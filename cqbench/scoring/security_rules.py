@@ -99,7 +99,7 @@ def _faults_of(rule: Rule) -> Iterator[tuple[str, str]]:
 
 
 def _is_meant_for_samples(rule: Rule) -> bool:
-    """A rule pack also has rules for other languages, and generic ones for other kinds of file."""
+    """False for a rule pack's rules for other languages, and its generic ones for other files."""
     engines = {language.scope.engine_for(rule) for language in LANGUAGES.values()} - {None}
     globs = rule.get("paths", {}).get("include", [])
     extensions = "|".join(language.extension for language in LANGUAGES.values())

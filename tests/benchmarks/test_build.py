@@ -199,3 +199,11 @@ def test_from_source(tree, tmp_path):
     assert list(json.loads((built / "manifest.json").read_text())["unread_files"]) == [
         "shop/broken.py"
     ]
+
+
+def test_rules_must_apply_to_the_sources_language(tmp_path):
+    rule = {"id": "r", "message": "m", "languages": ["c"], "severity": "ERROR", "pattern": "f()"}
+    rules = write_rows(tmp_path / "rules.json", [{"rules": [rule | {"metadata": {"cwe": "78"}}]}])
+    tuples = write_rows(tmp_path / "python.jsonl", [source("a")])
+    flags = ["--output", tmp_path / "built", "--name", "test", "--rules", rules]
+    assert "applies to python" in cqbench("build", tuples, *flags, status=2).stderr

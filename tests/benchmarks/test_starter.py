@@ -7,6 +7,7 @@ import yaml
 
 from cqbench.benchmarks.starter import regenerate
 from cqbench.core.locations import Location
+from cqbench.languages.registry import LANGUAGES
 from tests.support import ROOT, STARTER, cqbench, read_rows, score_codes
 
 RULES = yaml.safe_load((STARTER / "rules/semgrep.yaml").read_text())["rules"]
@@ -75,7 +76,8 @@ def test_doctor_tests_each_tool():
     printed = cqbench("doctor", "--suites").stdout
     for version in ("pylint 3.3.6", "pmd 7.12.0", "clang-tools 18.1.8", "semgrep 1.120.0"):
         assert version in printed
-    assert printed.count(": ok") == 5
+    # Each language, Python again under the other protocol, and the sandbox.
+    assert printed.count(": ok") == len(LANGUAGES) + 2
 
 
 def test_doctor_says_how_to_get_what_is_missing(tmp_path):

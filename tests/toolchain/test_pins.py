@@ -47,7 +47,10 @@ def test_the_lock_is_as_generated_and_goes_to_nodes():
 def test_another_pmd_moves_no_other_pin():
     usual, other = (
         {pin for each in analysis.environments(["java"]) for pin in each.conda_pins}
-        for analysis in (Analysis(CORRECTED), Analysis(CORRECTED, pmd_version="7.99.0"))
+        for analysis in (
+            Analysis(CORRECTED),
+            Analysis(CORRECTED, other_versions={"java": "7.99.0"}),
+        )
     )
     assert other - usual == {"pmd=7.99.0"}
     assert [pin.split("=")[0] for pin in usual - other] == ["pmd"]

@@ -10,7 +10,7 @@ _RESTART_ABOVE_BYTES = 500 << 20
 
 
 class UnfinishedError(Exception):
-    """The analyzer gave up on this sample, and is fit to take the next."""
+    """The analyzer gave up on this sample, and can go on with the next."""
 
 
 def serve(start: Callable[[dict[str, Any]], Callable[[Any], object]]) -> None:
@@ -25,7 +25,7 @@ def serve(start: Callable[[dict[str, Any]], Callable[[Any], object]]) -> None:
         except UnfinishedError as error:
             reply = {"error": str(error)}
         except Exception as error:
-            # Whatever state the exception left behind must not meet another sample.
+            # The exception may have left state behind, so the next sample gets a new process.
             reply = {"error": describe(error), "restart": True}
         print(json.dumps(reply), file=replies, flush=True)
     os._exit(0)

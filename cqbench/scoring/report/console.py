@@ -1,4 +1,4 @@
-"""The summaries that commands print."""
+"""Prints the summaries of `evaluate`, `sweep`, `compare` and `demo`."""
 
 from typing import Any
 

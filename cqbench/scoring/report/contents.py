@@ -1,4 +1,4 @@
-"""Reads what a report shows from the views. Every result here is small, however large the store."""
+"""Reads what a report shows from the views, for `assembly`. Each result is small."""
 
 from collections import defaultdict
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""From the most frequent rules to a few of their findings, in the submitted code."""
+"""Finds the most frequent rules and a few of their findings in the code, for `assembly`."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ from cqbench.reporting.layout import Row, clipped, one_line
 from cqbench.scoring.report.contents import Page, is_analyzed, is_frozen
 from cqbench.store.database import Database
 
-# Together these bound the size of the HTML file.
+# These limits bound the size of the HTML file.
 RULES_SHOWN = 25  # of each language and kind
 _EXAMPLES = 3
 _LINES_AROUND = 6
@@ -29,7 +29,7 @@ FROM rule_counts WHERE rule IS NOT NULL GROUP BY language, kind, rule
 QUALIFY row_number() OVER (PARTITION BY language, kind ORDER BY sum(samples) DESC, rule) <= $rules
 ORDER BY samples DESC, rule, language
 """
-# One model at a time, since a scan reads far ahead. The hash spreads examples over the tasks.
+# This runs for one model at a time, to limit memory. The hash spreads examples over the tasks.
 _FINDINGS = """
 WITH wanted AS (
     SELECT language, kind, rule FROM shown_rules WHERE $model IN [each.model FOR each IN most]

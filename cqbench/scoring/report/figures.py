@@ -1,4 +1,4 @@
-"""The report's figures, as PNG and PDF."""
+"""Draws the report's figures as PNG and PDF, for `assembly`."""
 
 import io
 import warnings
@@ -19,7 +19,7 @@ FIGURE_FILES = tuple(
     f"{name}.{form}" for name in ("quality_rates", "odc_heatmap") for form in ("png", "pdf")
 )
 
-# On top of the defaults, so that no matplotlibrc can send a model's name through TeX.
+# Applied over Matplotlib's defaults, so that no matplotlibrc can send a model's name through TeX.
 _STYLE = {
     "text.parse_math": False,
     "font.size": 9,
@@ -77,7 +77,7 @@ def _panels(title: str, count: int, row_inches: float, page: Page) -> tuple[Figu
 
 
 def _shortened(name: str) -> str:
-    """Checkpoints tend to differ at the end of their names."""
+    """Shorten a name in its middle, since the names of checkpoints differ at the end."""
     half = _NAME_LENGTH // 2
     return name if len(name) <= _NAME_LENGTH else f"{name[:half]}…{name[-half:]}"
 

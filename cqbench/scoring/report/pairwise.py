@@ -1,4 +1,4 @@
-"""The section of a report that compares models in pairs."""
+"""Builds the report's section that compares models in pairs, for `sections`."""
 
 from itertools import combinations
 

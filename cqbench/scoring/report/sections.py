@@ -1,4 +1,4 @@
-"""The sections of a report that have a row for each model."""
+"""Builds the report's sections that have a row for each model, for `assembly`."""
 
 import math
 from collections import Counter

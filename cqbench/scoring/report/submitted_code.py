@@ -1,4 +1,4 @@
-"""The code behind a results file, from the predictions that were scored."""
+"""Finds the code behind a results file in its predictions, for `report --predictions`."""
 
 from collections.abc import Sequence
 
@@ -12,11 +12,11 @@ from cqbench.inputs.sources import Source
 from cqbench.scoring.predictions import Predictions, Target
 from cqbench.store.database import Database
 
-# Results do not name the target. To pick a block of a raw reply, a function in it will do.
+# Results do not name the target. Any function's name serves to pick a block of a raw reply.
 _TARGETS = """
 SELECT task_id, language, coalesce(complexity.function_names[1], '') AS name FROM verdicts
 """
-# Nor do they have a digest of the code, but they have its tokens.
+# Results have no digest of the code, so a prediction is matched to its row by its tokens.
 _MATCHED = """
 SELECT
     model, task_id, sample, code,

@@ -1,4 +1,4 @@
-"""The summary files of a report, in the layout of the published ones."""
+"""Writes the report's summary files in the published layout, for `assembly`."""
 
 import json
 from typing import Any
