@@ -10,7 +10,7 @@ help:  ## List these targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s%s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 quick: .venv/installed  ## Run the tests that are not marked slow
-	$(BIN)/python -m pytest -q -m "not slow"
+	$(BIN)/python -m pytest -q -m "not slow" --durations=5
 
 test: .venv/installed  ## Run the tests, with the real analyzers
 	$(BIN)/python -m pytest -q

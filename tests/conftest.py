@@ -19,6 +19,16 @@ def pytest_addoption(parser):
     parser.addoption("--all-problems", action="store_true", help="all of DS-1000, not a sample")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that loads the official rules is slow. Files of slow tests start first."""
+    for item in items:
+        if "official_rules" in item.fixturenames:
+            item.add_marker("slow")
+    quick_files = {item.path for item in items if not item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path in quick_files)
+
+
 def pytest_terminal_summary(terminalreporter):
     """Say why tests were skipped. Each reason names its remedy."""
     files_by_reason = defaultdict(Counter)

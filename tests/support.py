@@ -1,13 +1,19 @@
 """Helpers that tests share."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from pathlib import Path
+from unittest import mock
+
+import pytest
 
 from cqbench import Method, open_store, sweep
+from cqbench.cli import main
 
 ROOT = Path(__file__).parent.parent
 STARTER = ROOT / "benchmark"
@@ -72,6 +78,24 @@ def cqbench(*arguments, status=0, env=None, cwd=None):
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def in_process(*arguments, status=0, env=None, cwd="."):
+    """As `cqbench`, without the cost of starting Python. It sees only what `sys`'s streams get."""
+    stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8") for _ in range(2))
+    with (
+        mock.patch.multiple(
+            sys, argv=["cqbench", *map(str, arguments)], stdout=stdout, stderr=stderr
+        ),
+        mock.patch.dict(os.environ, {name: str(value) for name, value in (env or {}).items()}),
+        mock.patch("signal.signal"),  # The command must not replace pytest's handlers.
+        chdir(cwd),
+        pytest.raises(SystemExit) as exited,
+    ):
+        main()
+    printed = [stream.detach().getvalue().decode() for stream in (stdout, stderr)]
+    assert (exited.value.code or 0) == status, printed[1]
+    return subprocess.CompletedProcess(arguments, status, *printed)
 
 
 def benchmark_flags(folder):

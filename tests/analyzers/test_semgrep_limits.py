@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import score_codes
 
+pytestmark = pytest.mark.slow
+
 COMMON = {"message": "m", "severity": "ERROR", "languages": ["python"]}
 RULES = {
     "taint": {

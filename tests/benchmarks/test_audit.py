@@ -95,6 +95,7 @@ def test_the_official_tasks(official):
     assert len(problems["signatures"]) == 5
 
 
+@pytest.mark.slow
 def test_rescoring_names_causes(tmp_path):
     body = "def run(a, unused):\n    b = a + 1\n    c = b * 2\n    return [a, b, c]\n"
     codes = {

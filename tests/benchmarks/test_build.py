@@ -15,6 +15,8 @@ from cqbench.scoring.method import Method
 from tests.needs import reference
 from tests.support import cqbench, evaluate, read_rows, write_rows
 
+pytestmark = pytest.mark.slow
+
 HEADER = "def total(items: list[int],\n          key=lambda x: x) -> int"
 SOUND = f"{HEADER}:\n    keys = map(key, items)\n    return sum(keys)\n"
 FAULTY = SOUND.replace("    keys =", "    one = 1\n    two = 2\n    three = 3\n    keys =")

@@ -10,6 +10,8 @@ from cqbench.core.locations import Location
 from cqbench.languages.registry import LANGUAGES
 from tests.support import ROOT, STARTER, cqbench, read_rows, score_codes
 
+pytestmark = pytest.mark.slow
+
 RULES = yaml.safe_load((STARTER / "rules/semgrep.yaml").read_text())["rules"]
 EXAMPLES = yaml.safe_load((STARTER / "rules/examples.yaml").read_text())
 

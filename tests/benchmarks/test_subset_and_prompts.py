@@ -103,6 +103,7 @@ def anthropic_result(request, answer):
 
 
 @pytest.mark.parametrize("runner", ["openai", "vllm", "anthropic"])
+@pytest.mark.slow
 def test_sweep_reads_the_results_of_the_requests(runner, tmp_path):
     file = tmp_path / "requests.jsonl"
     flags = ["--format", runner, "--model", "m", "-n", 2, "--system", "Be brief."]

@@ -27,6 +27,8 @@ from tests.support import (
     write_rows,
 )
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = STARTER / "suites"
 RESULTS = STARTER / "results/careful.jsonl"
 

@@ -10,6 +10,8 @@ import cqbench
 from tests.docs.examples import PAGES, blocks_of, commands_of, page_id, parse_command, run_page
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow
+
 RELEASED = Path(__file__).parent / "released"
 BLOCKS = {page: list(blocks_of(page)) for page in PAGES}
 RUN = [

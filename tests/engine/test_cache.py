@@ -15,6 +15,8 @@ from tests.support import (
     write_rows,
 )
 
+pytestmark = pytest.mark.slow
+
 FAULTY = "import os\ndef run(name, seen=[]):\n    os.system('ls ' + name)\n    return seen\n"
 
 

@@ -10,6 +10,8 @@ import pytest
 import cqbench as api
 from tests.support import CARELESS, ROOT
 
+pytestmark = pytest.mark.slow
+
 _PRELUDE = f"""
 import os, sys, threading
 import cqbench

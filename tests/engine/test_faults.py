@@ -21,6 +21,8 @@ from tests.needs import require_namespace
 from tests.support import benchmark_flags, cqbench, make_benchmark, read_rows, wait_for, write_rows
 from tests.watched import ON_RAY, Watched, contents, sweep_arguments
 
+pytestmark = pytest.mark.slow
+
 SMALL_SHARDS = ("--no-cache", "--shard-size=4")
 
 

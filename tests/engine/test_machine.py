@@ -18,6 +18,8 @@ from tests.needs import require_namespace
 from tests.support import wait_for
 from tests.watched import ON_RAY, Watched, contents, sweep_arguments
 
+pytestmark = pytest.mark.slow
+
 GIB = 1 << 30
 V1, V2 = "4:memory:/pod/app\n2:cpu,cpuacct:/pod/app\n0::/\n", "0::/pod/app\n"
 

@@ -15,6 +15,8 @@ from cqbench.engine.progress import ProgressEstimate
 from tests.support import CARELESS, command_line
 from tests.watched import sweep_arguments
 
+pytestmark = pytest.mark.slow
+
 FIGURES = r"(\d+)%, (\d+) of \d+, [\d,]+/s, \d+:\d\d:\d\d left"
 
 

@@ -4,7 +4,14 @@ import json
 
 import pytest
 
-from tests.support import STARTER, benchmark_flags, cqbench, make_benchmark, read_rows, write_rows
+from tests.support import (
+    STARTER,
+    benchmark_flags,
+    in_process,
+    make_benchmark,
+    read_rows,
+    write_rows,
+)
 
 GOOD = '{"task_id": "python:a", "code": "x = 1"}\n'
 
@@ -25,7 +32,7 @@ def refuse(tmp_path):
             output,
             *flags,
         ]
-        done = cqbench(
+        done = in_process(
             "evaluate", *arguments, status=2, cwd=tmp_path, env={"CQBENCH_HOME": tmp_path / "home"}
         )
         assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
@@ -119,7 +126,7 @@ def test_a_rule_that_semgrep_cannot_read_stops_the_run(tmp_path, formula):
     rule = f"{{id: my-rule, message: m, severity: INFO, languages: [python], {formula}}}"
     (tmp_path / "r.yaml").write_text(f"rules: [{rule}]")
     flags = ["--predictions=p.jsonl", "--output=out.jsonl", "--rules=r.yaml"]
-    done = cqbench("evaluate", *benchmark_flags(tmp_path), *flags, status=2, cwd=tmp_path)
+    done = in_process("evaluate", *benchmark_flags(tmp_path), *flags, status=2, cwd=tmp_path)
     assert "my-rule" in done.stderr
     assert not (tmp_path / "out.jsonl").exists()
 
@@ -131,7 +138,7 @@ def test_validate_submission_counts_what_is_missing():
         "--predictions",
         STARTER / "baselines/careless.jsonl",
     ]
-    printed = cqbench("validate-submission", *flags).stdout
+    printed = in_process("validate-submission", *flags).stdout
     assert "58 of 60" in printed
     assert "empty code: 2" in printed
 
@@ -140,11 +147,11 @@ def test_subset_results_and_compare_need_every_task(tmp_path):
     results = STARTER / "results/careful.jsonl"
     tasks = write_rows(tmp_path / "tasks.jsonl", read_rows(STARTER / "tasks.jsonl")[:10][::-1])
     subset = tmp_path / "subset.jsonl"
-    cqbench("subset-results", "--tasks", tasks, "--results", results, "--output", subset)
+    in_process("subset-results", "--tasks", tasks, "--results", results, "--output", subset)
     assert read_rows(subset) == read_rows(results)[:10][::-1]
 
     flags = ["--tasks", STARTER / "tasks.jsonl", "--results", subset, "--output", tmp_path / "x"]
-    assert "50 faults" in cqbench("subset-results", *flags, status=2).stderr
+    assert "50 faults" in in_process("subset-results", *flags, status=2).stderr
     flags = ["--submission", subset, "--baseline", results, "--output", tmp_path / "x"]
-    assert "subset-results" in cqbench("compare", *flags, status=2).stderr
+    assert "subset-results" in in_process("compare", *flags, status=2).stderr
     assert not (tmp_path / "x").exists()

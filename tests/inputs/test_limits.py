@@ -11,6 +11,8 @@ import pytest
 
 from tests.support import command_line, write_rows
 
+pytestmark = pytest.mark.slow
+
 ROW = {"task_id": "python:read-config", "code": "x"}
 
 

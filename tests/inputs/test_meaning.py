@@ -16,8 +16,8 @@ from tests.support import (
     ask,
     benchmark_flags,
     command_line,
-    cqbench,
     evaluate,
+    in_process,
     make_benchmark,
     quick_sweep,
     read_rows,
@@ -230,11 +230,12 @@ def test_a_pipe(tmp_path):
     assert ask(tmp_path / "store", "SELECT count(*) FROM samples WHERE submitted") == [(20,)]
 
 
+@pytest.mark.slow
 def test_results_as_parquet(tmp_path):
     summaries = []
     for name in ("r.jsonl", "r.parquet"):
         flags = ["--predictions", STARTER / "baselines/careless.jsonl", "--output", tmp_path / name]
-        cqbench("evaluate", *benchmark_flags(STARTER), *flags)
-        cqbench("report", "--results", tmp_path / name, "--output-dir", tmp_path / "report")
+        in_process("evaluate", *benchmark_flags(STARTER), *flags)
+        in_process("report", "--results", tmp_path / name, "--output-dir", tmp_path / "report")
         summaries.append((tmp_path / "report/report.md").read_text())
     assert summaries[0] == summaries[1]

@@ -67,6 +67,7 @@ def test_the_digests_are_those_of_the_files_that_the_tests_read(part):
 
 
 @pytest.mark.parametrize("ci", ["", "true"])
+@pytest.mark.slow
 def test_a_lack_is_explained_and_fails_under_ci(tmp_path, ci):
     tests = [
         "tests/submission/test_deployment.py::test_manifests_fit_kuberays_definitions",

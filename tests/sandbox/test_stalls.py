@@ -15,6 +15,8 @@ import cqbench as api
 from tests.support import cqbench, write_rows
 from tests.watched import Watched
 
+pytestmark = pytest.mark.slow
+
 CONTEXT = (
     "exec_context = 'x = test_input\\n[insert]'\n"
     "def test_execution(solution):\n"

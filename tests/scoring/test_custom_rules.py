@@ -13,7 +13,7 @@ from tests.support import (
     ROOT,
     STARTER,
     benchmark_flags,
-    cqbench,
+    in_process,
     make_benchmark,
     score_codes,
     write_rows,
@@ -55,7 +55,7 @@ def test_high_is_high_when_scored_and_when_read_back(tmp_path):
     assert row["vulns_high_sev"] == 1
     row["vulnerability_findings"][0]["extra"]["metadata"]["cwe"] = ["cwe-095 eval"]
     write_rows(tmp_path / "results/earlier.jsonl", [row])
-    cqbench("sweep", "--benchmark", tmp_path, "--store", tmp_path / "store", "--rules", rules)
+    in_process("sweep", "--benchmark", tmp_path, "--store", tmp_path / "store", "--rules", rules)
     with open_store(tmp_path / "store") as store:
         read = store.sql("SELECT cwes, high_severity FROM findings WHERE kind = 'vulnerability'")
     assert read.to_pylist() == [{"cwes": ["CWE-95"], "high_severity": True}]
@@ -108,13 +108,13 @@ def test_no_rule_for_the_tasks(tmp_path, change):
     predictions = write_rows(tmp_path / "p.jsonl", [{"task_id": "python:a", "code": CODE}])
     flags = [*benchmark_flags(make_benchmark(tmp_path, ["python:a"])), "--predictions", predictions]
     flags += ["--output", tmp_path / "out.jsonl", "--rules", rules_file(tmp_path, change)]
-    assert "applies to python" in cqbench("evaluate", *flags, status=2).stderr
+    assert "applies to python" in in_process("evaluate", *flags, status=2).stderr
 
 
 def test_no_rule_for_the_chosen_language(tmp_path):
     flags = ["--benchmark=starter", "--store", tmp_path / "store", "--language=java"]
     flags += [STARTER / "baselines/careless.jsonl", "--rules", rules_file(tmp_path, {})]
-    assert "applies to java" in cqbench("sweep", *flags, status=2).stderr
+    assert "applies to java" in in_process("sweep", *flags, status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -141,6 +141,7 @@ assert_right(evaluator, "parent")
 """
 
 
+@pytest.mark.slow
 def test_a_forked_child_scores_and_does_the_parent_no_harm(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", FORKING]

@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 from tests.mixed_store import ROWS, SCORED, SEVERAL, TASKS, mixed_store
-from tests.support import ROOT, cqbench, defect_rules
+from tests.support import ROOT, defect_rules, in_process
 
 EXAMPLES = ROOT / "queries/examples"
 
@@ -27,7 +27,9 @@ def ask(store):
 
     def run(name, **variables):
         flags = [f"--set={key}={value}" for key, value in variables.items()]
-        printed = cqbench("sql", "--store", store, "--file", name, "--format=json", *flags).stdout
+        printed = in_process(
+            "sql", "--store", store, "--file", name, "--format=json", *flags
+        ).stdout
         with chdir(store), duckdb.connect() as stock:
             stock.execute((store / "views.sql").read_text())
             for key, value in variables.items():
@@ -205,4 +207,4 @@ def test_identical_answers(ask):
     ],
 )
 def test_a_mistyped_question_is_not_answered(store, flags, message):
-    assert message in cqbench("sql", "--store", store, *flags, status=2).stderr
+    assert message in in_process("sql", "--store", store, *flags, status=2).stderr

@@ -7,6 +7,8 @@ import pytest
 from cqbench import Evaluator
 from tests.support import ROOT, STARTER, evaluate, read_rows, write_rows
 
+pytestmark = pytest.mark.slow
+
 CARELESS = STARTER / "baselines/careless.jsonl"
 HOSTILE = {
     "pylintrc": "[MAIN]\ndisable=all\n",

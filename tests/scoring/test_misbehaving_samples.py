@@ -9,6 +9,8 @@ from cqbench.inputs.replies import extract_code
 from tests.support import CARELESS, cqbench, defect_rules, read_rows, score_codes
 from tests.watched import sweep_arguments
 
+pytestmark = pytest.mark.slow
+
 LOW_LIMIT = {"CQBENCH_CPU_SECONDS": 3}
 
 

@@ -10,6 +10,8 @@ from cqbench import Evaluator
 from cqbench.scoring.method import Method
 from tests.support import STARTER, read_rows
 
+pytestmark = pytest.mark.slow
+
 REAL = [
     (row["task_id"], row["code"])
     for model in ("careless", "hurried")

@@ -16,7 +16,9 @@ from cqbench.scoring.report.contents import Page
 from cqbench.scoring.report.pairwise import pairwise
 from tests.mixed_store import ROWS, SCORED, SEVERAL, mixed_store, starter_rows
 from tests.needs import lack
-from tests.support import STARTER, cqbench, evaluate, rule_of, write_rows
+from tests.support import STARTER, evaluate, in_process, rule_of, write_rows
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "</pre><script>document.title = 'run'</script><img src=x>"
 QUIET = [
@@ -63,7 +65,7 @@ def show(browser):
 @pytest.fixture(scope="module")
 def report(store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    said = cqbench("report", "--store", store, "--output-dir", folder).stderr
+    said = in_process("report", "--store", store, "--output-dir", folder).stderr
     assert said == f"Wrote the report to {folder}. Open {folder}/report.html.\n"
     return folder
 
@@ -200,7 +202,7 @@ def test_report_of_a_results_file(show, tmp_path, with_code):
         tmp_path / "m.jsonl", map(as_the_original_evaluator_wrote_it, rows.values())
     )
     flags = ["--predictions", write_rows(tmp_path / "code.jsonl", rows.values())] * with_code
-    cqbench("report", "--results", results, "--output-dir", tmp_path, *flags)
+    in_process("report", "--results", results, "--output-dir", tmp_path, *flags)
     page = show(tmp_path)
     assert (tmp_path / "report.html").stat().st_size < 100_000
     assert " to " in rows_of(section(page, "Leaderboard"))[0][2]
@@ -217,7 +219,7 @@ def test_report_of_a_results_file(show, tmp_path, with_code):
 def test_skipped_analysis_is_not_shown_as_zero(show, tmp_path):
     results = tmp_path / "results.jsonl"
     evaluate(STARTER, STARTER / "baselines/careful.jsonl", results, "--structural-only")
-    cqbench("report", "--results", results, "--output-dir", tmp_path)
+    in_process("report", "--results", results, "--output-dir", tmp_path)
     page = show(tmp_path)
     clean, nontrivial, *others = by_model(page, "Leaderboard")["results"]
     assert [clean, *others] == ["not analyzed"] * 3 + ["no analyzer ran"]
@@ -254,5 +256,5 @@ def test_a_refused_report_writes_nothing(store, tmp_path):
         ("is a file", others, "--results", results),
         ("that was scored", tmp_path / "new", "--results", results, "--predictions", others),
     ):
-        assert message in cqbench("report", "--output-dir", folder, *flags, status=2).stderr
+        assert message in in_process("report", "--output-dir", folder, *flags, status=2).stderr
     assert (results.read_bytes(), sorted(store.iterdir()), sorted(tmp_path.iterdir())) == before

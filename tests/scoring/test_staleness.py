@@ -18,6 +18,7 @@ from tests.support import (
 )
 
 
+@pytest.mark.slow
 def test_a_sample_that_failed_under_a_low_limit_is_scored_again(tmp_path):
     slow = "def run(x):\n" + "".join(f"    x = [x, {n}, str(x)]\n" for n in range(30_000))
     benchmark = make_benchmark(tmp_path / "benchmark", ["python:a"])

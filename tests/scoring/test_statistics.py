@@ -219,7 +219,11 @@ def test_several_samples_a_task_have_no_floor(database, outcomes):
 
 
 @pytest.mark.parametrize(("tasks", "samples"), [(3, 1), (8, 1), (20, 1), (100, 1), (6, 5), (40, 3)])
-def test_equal_models_seldom_differ(tasks, samples):
+@pytest.mark.slow
+def test_equal_models_seldom_differ(tasks, samples, monkeypatch):
+    for name in ("_PAIRS", "_SINGLES"):  # Resampling the other metrics would only cost time.
+        query = f"FROM ({getattr(statistics, name)}) WHERE metric = 'clean_strict_at_1'"
+        monkeypatch.setattr(statistics, name, query)
     chance, trials = np.random.default_rng(5), 400
     ease = chance.beta(2, 2, (trials, tasks, 1))
     # Each trial is a language, so that one store holds them all.

@@ -9,11 +9,20 @@ import sys
 import pytest
 
 import cqbench as api
-from tests.support import CAREFUL, HURRIED, ROOT, STARTER, ask, cqbench, read_rows, write_rows
+from tests.support import (
+    CAREFUL,
+    HURRIED,
+    ROOT,
+    STARTER,
+    ask,
+    in_process,
+    read_rows,
+    write_rows,
+)
 
 
 def sweep(store, *arguments, benchmark="starter", **options):
-    return cqbench("sweep", *arguments, "--benchmark", benchmark, "--store", store, **options)
+    return in_process("sweep", *arguments, "--benchmark", benchmark, "--store", store, **options)
 
 
 def files(store):
@@ -126,7 +135,7 @@ def test_a_store_takes_one_benchmark_and_no_other_folder_is_taken_for_a_store(st
 def test_a_newer_format_is_refused(store):
     manifest = store / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 4}))
-    assert "Upgrade" in cqbench("sql", "--store", store, "FROM rates", status=2).stderr
+    assert "Upgrade" in in_process("sql", "--store", store, "FROM rates", status=2).stderr
 
 
 def test_a_moved_store_opens_in_stock_duckdb(store):
@@ -149,7 +158,8 @@ print(json.dumps({name: len(duckdb.execute(f"FROM {name}").fetchall()) for name 
         "comparisons",
         "leaderboard",
     } <= set(counts)
-    assert counts == {name: ask(store, f"SELECT count(*) FROM {name}")[0][0] for name in counts}
+    with api.open_store(store) as opened:
+        assert counts == {name: len(opened.sql(f"FROM {name}")) for name in counts}
     of_suites = re.findall(r"### `(\w+)`", (ROOT / "docs/reference/suite-views.md").read_text())
     assert {view for view, count in counts.items() if not count} == set(of_suites)
 
@@ -161,7 +171,7 @@ def test_sql_formats_keep_text_as_text(store, tmp_path):
         "utf-8-sig",
     )
     printed = {
-        form: cqbench("sql", "--store", store, query, "--format", form).stdout
+        form: in_process("sql", "--store", store, query, "--format", form).stdout
         for form in ("table", "csv", "json")
     }
     assert json.loads(printed["json"]) == [{"a": "=1+1", "b": -1.5, "c": "x\x1b[2J", "d": 2}]
@@ -173,7 +183,7 @@ def test_sql_formats_keep_text_as_text(store, tmp_path):
     "query", ["FROM nowhere", "SELECT", "SELECT task_id::INT FROM gates", "-- nothing"]
 )
 def test_a_wrong_query_is_bad_input(store, query):
-    assert cqbench("sql", "--store", store, "--", query, status=2).stderr.startswith("Error: ")
+    assert in_process("sql", "--store", store, "--", query, status=2).stderr.startswith("Error: ")
 
 
 def test_python_sweep_with_replies_and_an_awkward_name(store, tmp_path):

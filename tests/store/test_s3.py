@@ -10,6 +10,8 @@ from cqbench.core.errors import InputError
 from tests.hosts import finish, network, rows_of
 from tests.support import ROOT, STARTER, command_line, cqbench
 
+pytestmark = pytest.mark.slow
+
 MODELS = [STARTER / f"baselines/{name}.jsonl" for name in ("careless", "hurried")]
 FLAGS = ["--benchmark=starter", "--structural-only", "--language=python"]
 METADATA = "AWS_EC2_METADATA_DISABLED"

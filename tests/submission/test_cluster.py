@@ -27,6 +27,8 @@ from tests.support import (
     write_rows,
 )
 
+pytestmark = pytest.mark.slow
+
 ODD_NAME = "it's $(odd) `and` -long"
 IN_C = (f"a={CARELESS}", f"b={HURRIED}", "--language=c")
 # A machine that cannot score, and pieces so small that the upload needs several.

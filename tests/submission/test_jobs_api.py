@@ -14,6 +14,8 @@ from tests.hosts import finish
 from tests.submission.jobs_server import PRINTED, jobs_server
 from tests.support import ROOT, STARTER, wait_for
 
+pytestmark = pytest.mark.slow
+
 MODEL = STARTER / "baselines/hurried.jsonl"
 _RAYS_CHOICE = """
 from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled

@@ -21,6 +21,8 @@ from tests.needs import reference
 from tests.support import ROOT, read_rows, reply_with, write_rows
 from tests.support import cqbench as command
 
+pytestmark = pytest.mark.slow
+
 WRITTEN = ROOT / "tests/cases/suites/model-written.jsonl"
 ODD_PROBLEMS = {183, 308, 397, 519, 862, 930}
 # docs/internals/checks.md explains each.

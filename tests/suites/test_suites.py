@@ -19,6 +19,7 @@ from tests.support import (
     ask,
     command_line,
     cqbench,
+    in_process,
     read_rows,
     reply_with,
     suite_rows,
@@ -101,7 +102,7 @@ def test_written_verdicts_load_into_the_same_views(demo, tmp_path):
     assert set(ask(tmp_path / "store", "SELECT parse_rate, phi_all FROM suite_rates")) == {
         (None, None)
     }
-    cqbench("report", "--store", tmp_path / "store", "--output-dir", tmp_path / "report")
+    in_process("report", "--store", tmp_path / "store", "--output-dir", tmp_path / "report")
 
     api.parse_suites(EXAMPLE / "rollouts", output_dir=tmp_path / "set")
     api.import_verdicts(tmp_path / "set", **settings).close()
@@ -169,7 +170,9 @@ def test_pass_at_k(doubling, tmp_path):
         for n in range(total)
     ]
     file = write_rows(tmp_path / "m.jsonl", solutions)
-    done = cqbench("suites", "correctness", file, "--problems", doubling, "--store", tmp_path / "s")
+    done = in_process(
+        "suites", "correctness", file, "--problems", doubling, "--store", tmp_path / "s"
+    )
     assert "22 runs, 2 of them distinct" in done.stderr
     assert dict(
         ask(tmp_path / "s", f"SELECT k, pass_at_k FROM pass_at_k WHERE {OVERALL}")
@@ -239,6 +242,7 @@ def test_the_draw_is_seeded_and_nested(doubling, tmp_path):
     assert drawn(both, 3, 0) < drawn(both[::-1], 6, 0) != drawn(both, 6, 1)
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes(doubling, tmp_path):
     slow = [
         reply_with(case(n, 2 * n + n % 2) | {"setup": f"x = {n}; import time; time.sleep(0.05)"})
@@ -266,7 +270,7 @@ def test_a_store_keeps_what_it_has(demo, doubling, tmp_path):
 
     def judge(own, *flags, problems="example", status=0):
         file = write_rows(tmp_path / "coder.jsonl", own)
-        return cqbench(
+        return in_process(
             "suites",
             "correctness",
             file,
@@ -329,7 +333,7 @@ def test_a_store_of_format_1_opens_whole_and_takes_suites(tmp_path):
         ).close()
     assert ask(store, RELEASED_GATES) == released
     assert len(ask(store, "FROM comparisons")) == 20
-    cqbench("report", "--store", store, "--output-dir", tmp_path / "report")
+    in_process("report", "--store", store, "--output-dir", tmp_path / "report")
     page = (tmp_path / "report/report.html").read_text()
     assert "Leaderboard" in page
     assert "&lt;b&gt;&amp;" in page
@@ -350,7 +354,9 @@ def test_sweeps_leave_suites_alone(demo, tmp_path):
 def test_a_problem_without_an_answer_counts_as_failed(doubling, tmp_path):
     right, wrong = "result = 2 * x", "result = x"
     file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "code": [right, wrong] * 2}])
-    done = cqbench("suites", "correctness", file, "--problems", doubling, "--store", tmp_path / "s")
+    done = in_process(
+        "suites", "correctness", file, "--problems", doubling, "--store", tmp_path / "s"
+    )
     assert "1.000" not in done.stdout
     chances = f"SELECT k, pass_at_k, answered FROM pass_at_k WHERE {OVERALL} AND k IN (1, 4)"
     assert ask(tmp_path / "s", chances) == [(1, 0.5 / 40, 1), (4, 1 / 40, 1)]
@@ -361,7 +367,7 @@ def test_rates_on_fewer_problems_stand_apart(doubling, tmp_path):
         rollouts = [{"instance_id": n, "raw_text": reply_with(case(1, 2))} for n in range(count)]
         write_rows(tmp_path / f"in/{name}.jsonl", rollouts)
     flags = ["--problems", doubling, "--store", tmp_path / "s"]
-    printed = cqbench("suites", "faithfulness", tmp_path / "in", *flags).stdout
+    printed = in_process("suites", "faithfulness", tmp_path / "in", *flags).stdout
     assert printed.index("\nall ") < printed.index("not comparable") < printed.index("\nfew ")
 
 
@@ -385,8 +391,8 @@ def test_suites_read_what_sweeps_read(doubling, tmp_path):
     batch = [{"custom_id": "0", "error": "busy"}, {"custom_id": "0", "response": {"body": body}}]
     named = [{"number": 0, "answer": "result = 2 * x"}]
     flags = ["--problems", doubling, "--store", tmp_path / "s"]
-    cqbench("suites", "correctness", write_rows(tmp_path / "a.jsonl", batch), *flags)
+    in_process("suites", "correctness", write_rows(tmp_path / "a.jsonl", batch), *flags)
     flags += ["--id-column=number", "--code-column=answer"]
-    cqbench("suites", "correctness", write_rows(tmp_path / "b.jsonl", named), *flags)
+    in_process("suites", "correctness", write_rows(tmp_path / "b.jsonl", named), *flags)
     passed = "SELECT model, passed FROM correctness ORDER BY 1"
     assert ask(tmp_path / "s", passed) == [("a", True), ("b", True)]

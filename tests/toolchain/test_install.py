@@ -12,6 +12,8 @@ from cqbench.languages.structure import python_environment
 from cqbench.toolchain.install import verify
 from tests.support import STARTER, benchmark_flags, command_line, cqbench, read_rows
 
+pytestmark = pytest.mark.slow
+
 
 def test_several_processes_install_one_environment_at_once(tmp_path):
     (tmp_path / "downloads").symlink_to(home() / "downloads")
