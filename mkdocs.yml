@@ -65,4 +65,6 @@ nav:
       - internals/checks.md
   - Contributing:
       - contributing/index.md
+      - contributing/testing.md
+      - contributing/pins.md
       - contributing/adding-a-language.md
