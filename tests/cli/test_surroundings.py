@@ -9,6 +9,8 @@ import pytest
 from tests.needs import require_namespace
 from tests.support import CAREFUL, ROOT, STARTER, benchmark_flags, command_line, read_rows
 
+pytestmark = pytest.mark.slow
+
 ASK = command_line("sql", "--store", ROOT / "tests/stores/format-1", "FROM range(100000)")
 _WITHOUT_A_USER = """
 import pwd, runpy

@@ -224,6 +224,7 @@ def without_user_namespaces(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 def test_without_user_namespaces_nothing_runs(sandbox, tmp_path):
     judge = ["correctness", STARTER / "suites/solutions", "--problems=example", "--no-cache"]
     done = without_user_namespaces("suites", *judge, "--store", tmp_path)

@@ -64,6 +64,7 @@ def test_the_call_after_an_interrupt_is_right(evaluator, error):
         assert_right(evaluator, number)
 
 
+@pytest.mark.slow
 def test_an_interrupt_at_any_line_of_the_callers_thread(evaluator):
     assert_right(evaluator, "warm")
     for stop in itertools.count(step=2):

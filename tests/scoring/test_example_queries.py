@@ -13,6 +13,8 @@ from pytest import approx
 from tests.mixed_store import ROWS, SCORED, SEVERAL, TASKS, mixed_store
 from tests.support import ROOT, defect_rules, in_process
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = ROOT / "queries/examples"
 
 

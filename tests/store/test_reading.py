@@ -102,6 +102,7 @@ def stock_rows(store, monkeypatch):
 
 
 @pytest.mark.parametrize("released", RELEASED, ids=lambda folder: folder.name)
+@pytest.mark.slow
 def test_a_released_store_opens_whole_and_takes_more(released, tmp_path, monkeypatch):
     def holds_all(stored):
         with api.open_store(store) as opened:
