@@ -34,6 +34,7 @@ nav:
       - guides/reports.md
       - guides/questions.md
       - guides/rewards.md
+      - guides/inspect.md
       - guides/rules.md
       - guides/benchmarks.md
       - guides/building.md

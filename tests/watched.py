@@ -27,12 +27,12 @@ def contents(store):
 class Watched:
     """The command leads a session, as in a terminal, and has `temporary` for its TMPDIR."""
 
-    def __init__(self, temporary, arguments, *, prefix=(), env=None):
+    def __init__(self, temporary, arguments, *, prefix=(), env=None, program=None):
         self._temporary = temporary
         self._log = temporary.with_suffix(".log")
         with self._log.open("w") as log:
             self.driver = subprocess.Popen(
-                [*prefix, *command_line(*arguments)],
+                [*prefix, *(program or command_line()), *map(str, arguments)],
                 env={**os.environ, "TMPDIR": str(temporary), **(env or {})},
                 stdout=subprocess.DEVNULL,
                 stderr=log,

@@ -83,7 +83,7 @@ def write_requests(
     benchmark: Benchmark, batch: Batch, languages: Collection[str], output: str, *, overwrite: bool
 ) -> dict[str, int]:
     """The count of requests in each file written: several, if one would be over the limit."""
-    prompts = _read_prompts(benchmark, languages)
+    prompts = read_prompts(benchmark, languages)
     tokens = {task_id: batch.input_tokens(prompt) for task_id, prompt in prompts.items()}
     most_requests, most_bytes = BATCH_LIMITS.get(batch.runner, (_UNLIMITED, _UNLIMITED))
     limit = _Size(most_requests, most_bytes, batch.max_batch_tokens or _UNLIMITED)
@@ -114,7 +114,7 @@ def write_requests(
     return dict(zip(map(str, files), counts, strict=True))
 
 
-def _read_prompts(benchmark: Benchmark, languages: Collection[str]) -> dict[str, str]:
+def read_prompts(benchmark: Benchmark, languages: Collection[str]) -> dict[str, str]:
     targets, faults, prompts = benchmark.targets, Faults(), {}
     for place, task in read_records(benchmark.tasks_file, faults):
         language = targets[task["task_id"]].language

@@ -38,7 +38,7 @@ def sweep(
     require_type(Resources, resources=resources)
     tasks, location = Benchmark.find(benchmark), Location.of(store)
     sources = find_sources(predictions, columns, [location, *tasks.places])
-    chosen = _languages(tasks, languages)
+    chosen = chosen_languages(tasks, languages)
     if not (sources or tasks.files_in("results") or rescore_baselines):
         raise InputError("There is nothing to score. Name at least one file of predictions.")
     section_for(location, check_store(location), tasks)
@@ -53,7 +53,7 @@ def sweep(
             return Store(location)
 
 
-def _languages(benchmark: Benchmark, given: str | Iterable[str]) -> set[str]:
+def chosen_languages(benchmark: Benchmark, given: str | Iterable[str]) -> set[str]:
     require_type(Iterable, languages=given)
     wanted = {given} if isinstance(given, str) else set(map(str, given))
     present = {target.language for target in benchmark.targets.values()}

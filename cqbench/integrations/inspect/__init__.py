@@ -1,0 +1,1 @@
+"""A task and a scorer for Inspect. See docs/guides/inspect.md."""
