@@ -12,14 +12,14 @@ import pyarrow.parquet as pq
 
 import cqbench
 from cqbench.core.locations import Location
-from cqbench.inputs.models import Author
+from cqbench.inputs.models import ModelName
 from cqbench.suites import layout
 from cqbench.suites.problems import PROBLEMS_FILE, Problems
 from perf.measure import COMMAND, seconds, show, workspace
 from perf.memory import resident_megabytes
 from perf.suite_speed import distinct, rollout, write, written_tests
 
-_MODELS = [Author(f"model-{number}", (("temp", "0.6"),)) for number in range(3)]
+_MODELS = [ModelName(f"model-{number}", (("temp", "0.6"),)) for number in range(3)]
 _SAMPLES, _TESTS, _REPLY_CHARACTERS = 100, 9, 10_000
 _KINDS = [f"{name}Error: a message" for name in "Assertion Name Value Type Key Index".split()]  # noqa: SIM905
 

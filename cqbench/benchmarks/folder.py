@@ -7,18 +7,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from cqbench.core import ownership
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
 from cqbench.inputs.records import Record
 from cqbench.languages.registry import DEFECTS
-from cqbench.scoring.benchmark import BenchmarkManifest
 from cqbench.scoring.mappings import mapping_file
 from cqbench.scoring.rulebook import OFFICIAL_RULES
 
-_MANIFEST = "manifest.json"
+_MANIFEST, _PURPOSE = "manifest.json", "benchmark"
 
 
 @contextmanager
@@ -57,6 +54,7 @@ def finish(
     digests = {file.relative_to(root): file.sha256() for file in root.files()}
     manifest = {**fields, "rules": rules_name, "mappings": "mappings", "sha256": digests}
     (folder / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+    ownership.OwnedFolder(root, _PURPOSE).record(digests | {_MANIFEST: (root / _MANIFEST).sha256()})
 
 
 def _checked(output: Location, overwrite: bool, inputs: Iterable[Location]) -> Path:
@@ -66,25 +64,12 @@ def _checked(output: Location, overwrite: bool, inputs: Iterable[Location]) -> P
     for source in inputs:
         if source.is_within(output):
             raise InputError(f"{output} holds the input {source}. Choose another --output.")
-    entries = map(Location.of, sorted(Path(output.path).rglob("*")))
-    record, held = _record(output), [e for e in entries if e.is_link() or not e.is_folder()]
-    for file in held:
-        name = file.relative_to(output)
-        if not ownership.is_recorded(file, record.get(name)):
-            raise InputError(
-                f"{output} holds {name}, which is not as `build` or `subset` wrote it. Move that "
-                "file, or choose another --output."
-            )
+    if Location.of(".").is_within(output):
+        raise InputError(f"{output} is the working folder, or holds it. Give --output a new one.")
+    owned = ownership.OwnedFolder(output, _PURPOSE)
+    paths = (path for path in Path(output.path).rglob("*") if path.is_symlink() or path.is_file())
+    held = {str(path.relative_to(output.path)) for path in paths} - {owned.record_file.name}
+    owned.require_replaceable(sorted(held), "Move it, or choose another --output.")
     if held and not overwrite:
         raise InputError(f"{output} exists. Add --overwrite to replace it, or choose another name.")
     return Path(output.target.path)
-
-
-def _record(folder: Location) -> ownership.Record:
-    """The manifest that `finish` wrote is the record of a benchmark's files."""
-    try:
-        manifest = BenchmarkManifest.model_validate_json((folder / _MANIFEST).read_bytes())
-    except (InputError, ValidationError):
-        return {}
-    digests = {name: [sha256] for name, sha256 in manifest.sha256.items()}
-    return digests | {_MANIFEST: []} if manifest.made_by else {}

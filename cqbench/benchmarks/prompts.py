@@ -15,7 +15,7 @@ from cqbench.core.faults import Faults
 from cqbench.core.locations import Location
 from cqbench.core.ownership import output_file
 from cqbench.core.terminal import counted
-from cqbench.inputs.batch_results import request_id
+from cqbench.inputs.formats.batches import request_id
 from cqbench.inputs.records import Record, json_line, read_records, well_formed
 from cqbench.scoring.benchmark import Benchmark
 

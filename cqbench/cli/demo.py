@@ -19,6 +19,7 @@ def folder_option(default: str) -> options.Decorator:
         "--output-dir",
         metavar="FOLDER",
         default=default,
+        callback=lambda _context, _option, folder: folder or default,
         show_default=True,
         help="Where to write the store and the report.",
     )

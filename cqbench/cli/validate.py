@@ -27,8 +27,9 @@ def command(tasks: str, predictions: str, columns: "Columns") -> None:
         for position, (task_id, task) in enumerate(read_tasks(Location.of(tasks), faults).items())
     }
     faults.check()
-    samples = Predictions(sources, targets, columns, one_each=True)
+    samples = Predictions(sources, targets, columns, Location.of(tasks), one_each=True)
     submitted = [sample.submitted for _, sample in samples]
+    samples.reader.tell_what_was_read()
     print(f"Valid: predictions for {sum(submitted):,} of {counted(len(targets), 'task')}.")
     if failed := len(submitted) - sum(submitted):
         print(f"Failed or empty replies, which count as not submitted: {failed:,}.")

@@ -41,6 +41,10 @@ class Faults:
         if self._counts[remedy] == _ENOUGH:
             self.check()
 
+    @property
+    def count(self) -> int:
+        return self._counts.total()
+
     def validate(
         self, shape: TypeAdapter[Valid], value: object, place: object, remedy: str
     ) -> Valid | None:
@@ -58,8 +62,7 @@ class Faults:
 
     def check(self) -> None:
         """Raise if there is any fault."""
-        total = self._counts.total()
-        lines = [f"{total:,} faults in the input."] if total > 1 else []
+        lines = [f"{self.count:,} faults in the input."] if self.count > 1 else []
         for remedy, examples in self._examples.items():
             lines += examples
             if more := self._counts[remedy] - len(examples):

@@ -38,7 +38,8 @@ class Location:
     def of(given: "PathLike | Location") -> "Location":
         if isinstance(given, Location):
             return given
-        if not isinstance(given, str | os.PathLike) or "\0" in (text := os.fspath(given)):
+        text = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+        if not text or "\0" in text:  # an unset variable must not mean the working folder
             raise InputError(f"{given!r} is not a path.")
         if not is_uri(text):
             return Location(fs.LocalFileSystem(), _absolute(text), text)
@@ -49,6 +50,10 @@ class Location:
             raise InputError(f"Cannot open {scheme}:// here. Give a path, or s3://BUCKET/KEY.")
         key = s3.checked_path(path)
         return Location(s3.filesystem(), key, text)
+
+    def __post_init__(self) -> None:
+        if not self.path.isascii() and self.path.encode(errors="ignore").decode() != self.path:
+            raise InputError(f"The name {os.fsencode(self.path)!r} is not UTF-8. Rename it.")
 
     def __str__(self) -> str:
         return self.shown
@@ -65,7 +70,7 @@ class Location:
 
     @property
     def stem(self) -> str:
-        return PurePosixPath(self.name.removesuffix(".gz")).stem
+        return PurePosixPath(PurePosixPath(self.name).stem if self.compression else self.name).stem
 
     @property
     def compression(self) -> str | None:
@@ -145,18 +150,20 @@ class Location:
 
     @contextmanager
     def create(self) -> Iterator[BinaryIO]:
-        """Write a file that appears whole or not at all, with the mode of any that it replaces."""
-        target = self.target
-        folder = target.parents[0]
+        """Write a file that appears whole or not at all, with the mode of any that it replaces.
+
+        A link is replaced, and what it led to stays as it is: other links may lead there too.
+        """
+        folder = self.parents[0]
         draft = folder / f".cqbench-{secrets.token_hex(8)}.draft"
         if self.is_local:
             self.filesystem.create_dir(folder.path)
         try:
             with self.filesystem.open_output_stream(draft.path, self.compression) as stream:
-                if self.is_local and target.exists():
-                    shutil.copymode(target.path, draft.path)
+                if self.is_local and self.exists():
+                    shutil.copymode(self.path, draft.path)
                 yield stream
-            self.filesystem.move(draft.path, target.path)
+            self.filesystem.move(draft.path, self.path)
         except BaseException:
             draft.delete()
             raise

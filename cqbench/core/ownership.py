@@ -9,6 +9,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,9 +21,12 @@ from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
 
 STORE = "store"
-# By file name, the SHA-256 of each content that is cqbench's. With none, any content is.
-Record = dict[str, list[str]]
-_RECORD = TypeAdapter(Record)
+MANIFEST, VIEWS = "manifest.json", "views.sql"  # at the top of every store
+ANY_CONTENT = "*"  # in place of a digest, for a file whose random name no user would choose
+Digests = dict[str, list[str]]  # by file name: the SHA-256 of each content that cqbench gave it
+
+_DIGESTS = TypeAdapter(Digests)
+_PART_OF_A_STORE = re.compile(rf"(.*)/(?:{MANIFEST}|{VIEWS}|\.cqbench.*|data/[0-9a-f]{{16}}/[^/]+)")
 
 
 class OwnedFolder:
@@ -35,43 +39,45 @@ class OwnedFolder:
     def names(self) -> set[str]:
         return set(self._read())
 
-    def require_free(self, names: Iterable[str], remedy: str) -> None:
+    def require_replaceable(self, names: Iterable[str], remedy: str) -> None:
         """Refuse, before any work is done, if a file of the user's has one of these names."""
         record = self._read()
         for name in names:
             file = self.folder / name
-            if (file.exists() or file.is_link()) and not is_recorded(file, record.get(name)):
-                fault = "has been changed since" if name in record else "is not a file that"
-                raise InputError(
-                    f"{file} {fault} cqbench wrote{' it' * (name in record)}. {remedy}"
-                )
+            if (file.exists() or file.is_link()) and not _is_unchanged(file, record.get(name, [])):
+                if name in record:
+                    raise InputError(f"{file} has been changed since cqbench wrote it. {remedy}")
+                raise InputError(f"{file} is not a file that cqbench wrote. {remedy}")
             require_writable(file)
 
-    def reserve(self, contents: Record) -> None:
-        """Record files before they are written, so that a kill leaves none unrecorded."""
+    def record(self, digests: Mapping[str, str]) -> None:
+        """Call before the files are written, so that a kill leaves none unrecorded."""
         with self._updating() as record:
-            record |= contents
+            record |= {name: [digest] for name, digest in digests.items()}
 
     def write(self, files: Mapping[str, bytes | Path], remedy: str) -> None:
         """Write files that become the user's own if the user edits them."""
         digests = {name: [_sha256(content)] for name, content in files.items()}
         with self._updating() as record:
-            self.require_free(files, remedy)
+            self.require_replaceable(files, remedy)
             self._save(record | {name: record.get(name, []) + digests[name] for name in files})
             for name, content in files.items():
                 file = self.folder / name
-                file.copy_from(content) if isinstance(content, Path) else file.write_bytes(content)
+                if isinstance(content, Path):
+                    file.copy_from(content)
+                else:
+                    file.write_bytes(content)
             record |= digests
 
     def remove(self, names: Iterable[str]) -> None:
         """Delete those of these files that are still cqbench's, and forget them all."""
         with self._updating() as record:
             for name in record.keys() & names:
-                if is_recorded(self.folder / name, record.pop(name)):
+                if _is_unchanged(self.folder / name, record.pop(name)):
                     (self.folder / name).delete(up_to=self.folder)
 
     @contextmanager
-    def _updating(self) -> Iterator[Record]:
+    def _updating(self) -> Iterator[Digests]:
         with ExitStack() as locked:
             if self.folder.is_local:
                 Path(self.folder.path).mkdir(parents=True, exist_ok=True)
@@ -81,17 +87,21 @@ class OwnedFolder:
             if record != before or not self.record_file.exists():
                 self._save(record)
 
-    def _read(self) -> Record:
+    def _read(self) -> Digests:
         if not self.record_file.exists():
             return {}
         try:
-            record = _RECORD.validate_json(self.record_file.read_bytes())
+            record = _DIGESTS.validate_json(self.record_file.read_bytes())
         except ValidationError:
             raise InputError(f"{self.record_file} is damaged. Delete it.") from None
         # A folder can come from anyone, so its record must not reach outside it.
-        return {name: own for name, own in record.items() if {"", ".."}.isdisjoint(name.split("/"))}
+        return {
+            name: digests
+            for name, digests in record.items()
+            if not name.startswith("/") and ".." not in name.split("/")
+        }
 
-    def _save(self, record: Record) -> None:
+    def _save(self, record: Digests) -> None:
         self.record_file.write_bytes(json.dumps(record, indent=1, sort_keys=True).encode())
 
 
@@ -101,11 +111,10 @@ def owned_folders(folder: Location) -> list[OwnedFolder]:
     return [OwnedFolder(folder, record.stem.removeprefix(".cqbench-")) for record in records]
 
 
-def is_recorded(file: Location, contents: list[str] | None) -> bool:
-    """Whether the file is as cqbench wrote it, given its entry in a record."""
-    if contents is None or file.is_link() or file.is_folder() or not file.exists():
+def _is_unchanged(file: Location, digests: list[str]) -> bool:
+    if not digests or file.is_link() or file.is_folder() or not file.exists():
         return False
-    return not contents or file.sha256() in contents
+    return ANY_CONTENT in digests or file.sha256() in digests
 
 
 @contextmanager
@@ -188,17 +197,15 @@ def _require_bucket(target: Location) -> None:
 
 
 def is_store(folder: Location) -> bool:
-    """A store of an earlier format has no record, but every store has its `views.sql`."""
-    marks = (OwnedFolder(folder, STORE).record_file, folder / "views.sql")
-    return marks[0].exists() or (marks[1].exists() and (folder / "manifest.json").exists())
+    """A store of an earlier format has no record, and is known by its two files at the top."""
+    has_record = OwnedFolder(folder, STORE).record_file.exists()
+    return has_record or ((folder / VIEWS).exists() and (folder / MANIFEST).exists())
 
 
 def _require_no_part_of_a_store(file: Location) -> None:
-    for folder in file.parents[:3] if file.is_local else file.parents[:1]:
-        name = file.relative_to(folder)
-        own = OwnedFolder(folder, STORE).names() | {"manifest.json", "views.sql"}
-        if is_store(folder) and (name in own or name.startswith(".cqbench")):
-            raise InputError(f"{file} is a part of a store. Write the output somewhere else.")
+    found = _PART_OF_A_STORE.fullmatch(file.path)
+    if found and is_store(Location(file.filesystem, found[1] or "/", found[1])):
+        raise InputError(f"{file} is a part of a store. Write the output somewhere else.")
 
 
 def _sha256(content: bytes | Path) -> str:

@@ -2,15 +2,19 @@
 
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import repeat, takewhile
+from typing import Any, NamedTuple
 
 from cqbench.core.errors import InputError
 from cqbench.core.faults import RowError, quoted
 from cqbench.inputs.records import Record, optional_text, well_formed
-from cqbench.inputs.replies import is_fenced
 
 CODE_COLUMNS = ("code", "extracted_code", "solution", "completion")
 REPLY_COLUMN = "raw_text"
+_OTHER_REPLY_COLUMNS = ("messages", "response")  # read only in a row with none of the above
+# A `solution` beside one of these may be the ground truth.
+_BESIDE_A_SOLUTION = (*_OTHER_REPLY_COLUMNS, "output", "generation", "prediction", "model_output")
+_TEXT_PARTS = (None, "text", "output_text")
 _WHERE = (
     f"Put code in one of {', '.join(CODE_COLUMNS)}, or a raw reply in {REPLY_COLUMN}; "
     "--code-column and --reply-column name other fields."
@@ -33,12 +37,10 @@ class Columns:
             raise InputError(f"The name of a column is a string, unlike one of {astuple(self)}.")
 
     @cached_property
-    def code_fields(self) -> tuple[str, ...]:
-        return (self.code,) if self.code else () if self.reply else CODE_COLUMNS
-
-    @cached_property
     def answer_fields(self) -> tuple[str, ...]:
-        return *self.code_fields, self.reply or REPLY_COLUMN
+        """Those of code, and last that of the raw reply."""
+        code = (self.code,) if self.code else () if self.reply else CODE_COLUMNS
+        return *code, self.reply or REPLY_COLUMN
 
 
 class Answer(NamedTuple):
@@ -46,7 +48,8 @@ class Answer(NamedTuple):
     reply: str | None = None
     finish_reason: str | None = None
     error: str | None = None  # why the request failed
-    column: str | None = None  # the one that held the code
+    column: str | None = None  # the one that held the code or the completion
+    continues: bool = False  # the reply may repeat its prompt, or go on from the prompt's last line
     item: int = 0  # tells apart the rows of one sample, such as the verdicts on its tests
 
 
@@ -57,64 +60,121 @@ def failed(error: object) -> Answer:
     return Answer(reply="", finish_reason="error", error=well_formed(str(error))[:300])
 
 
+def reply_text(content: Any) -> str | None:
+    """What the model wrote, from a string, a message, a conversation or a list of parts.
+
+    Parts that hold reasoning or a tool call are left out. None if it has none of these shapes.
+    """
+    match content:
+        case str():
+            return well_formed(content)
+        case [{"role": _}, *_]:
+            own = [each for each in content if isinstance(each, dict) and _is_models(each)]
+            return reply_text(own[-1]) if own else ""
+        case {"role": _} | {"content": _} | {"parts": _} if (
+            "type" not in content or "role" in content
+        ):
+            return reply_text(content.get("content") or content.get("parts") or "")
+        case [*parts] if all(isinstance(part, dict) for part in parts):
+            if not all(
+                part.keys() & {"type", "text", "thought", "thoughtSignature"} for part in parts
+            ):
+                return None
+            texts = (p for p in parts if p.get("type") in _TEXT_PARTS and not p.get("thought"))
+            return well_formed("".join(str(part.get("text") or "") for part in texts))
+    return None
+
+
 def answers_in(record: Record, columns: Columns) -> list[Answer]:
     """A row has one answer, or a list of them."""
-    reply_column = columns.answer_fields[-1]
-    # A table has every column on every row, so null means that a column is not this row's.
-    given = {name: record[name] for name in columns.answer_fields if record.get(name) is not None}
-    if record.get("error") and not any(given.values()):
-        return [failed(record["error"])]
-    needed = [columns.code] if columns.code else columns.answer_fields
-    if not any(name in record for name in needed):
-        raise RowError(f"`{needed[0]}` is missing", _WHERE)
-    reason = optional_text(record.get("finish_reason"))
-    if reply_column in given and len(given) > 1 and not _holds_text(given[reply_column]):
-        del given[reply_column]  # beside code, a reply of an unknown shape is only a further field
-    lengths = {len(value) for value in given.values() if isinstance(value, list)}
-    if len(lengths) > 1:
+    fields = columns.answer_fields
+    present = [name for name in fields if name in record]
+    if not (columns.code or columns.reply) and present in ([], ["solution"]):
+        others = _BESIDE_A_SOLUTION if present else _OTHER_REPLY_COLUMNS
+        fields = (*CODE_COLUMNS, next(filter(record.__contains__, others), REPLY_COLUMN))
+        present = [name for name in fields if name in record]
+    given = _texts_by_column(record, present)
+    reasons = record.get("finish_reason") or record.get("stop_reason")
+    if error := record.get("error") or (reasons == "error" and "no message"):
+        written = [name for name in present if name != "solution"] or present
+        if not any(any(given.get(name, ())) for name in written):
+            return [failed(error)]
+        if list(given) == [fields[-1]]:  # the text may be the error's, so it proves no success
+            return [
+                failed(error)._replace(reply=text, finish_reason=None) for text in given[fields[-1]]
+            ]
+    if not present or (columns.code and columns.code not in record):
+        raise RowError(f"`{fields[0]}` is missing", _WHERE)
+    if len({len(texts) for texts in given.values()}) > 1:
         raise _ambiguous(*given)
-    rows = [
-        {name: value[n] if isinstance(value, list) else value for name, value in given.items()}
-        for n in range(max(lengths, default=1))
+    rows = [dict(zip(given, texts, strict=True)) for texts in zip(*given.values(), strict=True)]
+    each_reason = iter(reasons) if isinstance(reasons, list) else repeat(reasons)
+    return [
+        _answer(texts, fields[-1], columns, optional_text(next(each_reason, None)))
+        for texts in rows or [{}]
     ]
-    return [_answer(row, columns, reason) for row in rows or [{}]]
 
 
-def _holds_text(value: object) -> bool:
-    return all(isinstance(each, str) for each in (value if isinstance(value, list) else [value]))
+def _is_models(message: Record) -> bool:
+    return message.get("role") in ("assistant", "model")
 
 
-def _answer(given: Record, columns: Columns, finish_reason: str | None) -> Answer:
-    texts = {}
-    for name, value in given.items():
+def _texts_by_column(record: Record, columns: list[str]) -> dict[str, list[str]]:
+    """A list of anything but parts or messages holds several samples."""
+    given, unusable = {}, None
+    for name in columns:
+        value = record[name]
         if isinstance(value, str):
-            texts[name] = well_formed(value)
-        elif value is not None:
-            raise RowError(f"`{name}` is not a string but {quoted(value)}", "Write a string there.")
-    reply_column = columns.answer_fields[-1]
-    # A completion is what the model wrote, so one with Markdown in it is a raw reply.
-    if not columns.code and is_fenced(texts.get("completion", "")):
-        reply_column = reply_column if reply_column in texts else "completion"
-    column = next((name for name in texts if name != reply_column), None)
-    reply = texts.get(reply_column)
-    if column is None:
-        return Answer(None, reply, finish_reason)
+            given[name] = [well_formed(value)]
+        elif value is not None:  # a table has every column on every row, so null means none
+            is_several = isinstance(value, list) and not any(isinstance(v, dict) for v in value)
+            texts = [reply_text("" if v is None else v) for v in (value if is_several else [value])]
+            if None in texts:
+                unusable = unusable or name
+            else:
+                given[name] = [text or "" for text in texts]
+    if unusable and next(iter(given), "solution") == "solution":
+        fault = f"`{unusable}` is not a string but {quoted(record[unusable])}"
+        raise RowError(fault, f"Write a string there. {_WHERE}")
+    return given
+
+
+def _answer(
+    texts: dict[str, str], reply_column: str, columns: Columns, finish_reason: str | None
+) -> Answer:
+    column, reply = next(iter(texts), reply_column), texts.get(reply_column)
+    if column == reply_column:
+        return Answer(None, reply, finish_reason, continues=column == "completion")
     code = texts[column]
     if not columns.code:
         for other, text in texts.items():
             is_trusted = column == "extracted_code" and other == reply_column
             if other != column and not is_trusted and not _is_same_answer(code, text):
                 raise _ambiguous(column, other)
-        if code == reply:  # where extraction failed, data sets repeat the whole reply
+        if column == "completion":  # what the model wrote, which may be a reply or a body
+            return Answer(None, reply or code, finish_reason, column=column, continues=True)
+        if reply and code in (reply, ""):  # the tool that wrote the row could extract nothing
             return Answer(None, reply, finish_reason)
     return Answer(code, reply, finish_reason, column=column)
 
 
 def _is_same_answer(code: str, text: str) -> bool:
-    """Whether the code was cut from the text, or is the text joined to the prompt's last lines."""
-    if code in text or (text.strip() and code.rstrip().endswith(text.strip())):
+    """Whether the code was cut from the text, perhaps with lines of the prompt put before it."""
+    if code.strip() == text.strip() or (code in text and ("```" in text or "</" in text)):
         return True
-    return all(line.strip() in text for line in code.splitlines())
+    ours, theirs = (
+        [line.strip() for line in each.splitlines() if line.strip()] for each in (code, text)
+    )
+    shared = list(takewhile(set(theirs).__contains__, reversed(ours)))
+    if not shared:
+        return not ours
+    continues_prompt = shared[-1] == theirs[0]
+    return continues_prompt or len(shared) >= len(ours) - _prompt_lines(ours)
+
+
+def _prompt_lines(lines: list[str]) -> int:
+    """How many of these lines, from the first, only import."""
+    return len(list(takewhile(lambda line: line.startswith(("import ", "from ", "#inc")), lines)))
 
 
 def _ambiguous(*names: str) -> RowError:

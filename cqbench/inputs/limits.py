@@ -22,5 +22,16 @@ def require_size(file: Location, rows: int, expanded: int, compressed: int) -> N
         raise InputError(f"{file} has over {ROWS:,} rows, which is the limit. Split it.")
 
 
+def require_text_size(file: Location) -> None:
+    """Counting lines is far quicker than parsing them, so the refusal comes at once."""
+    lines = expanded = 0
+    size = file.size()
+    if file.compression or size > 2 * ROWS:
+        with file.open() as stream:
+            while block := stream.read(1 << 20):
+                lines, expanded = lines + block.count(b"\n"), expanded + len(block)
+                require_size(file, lines, expanded, size)
+
+
 def too_large(place: object, limit: int, remedy: str) -> InputError:
     return InputError(f"{place} is over {limit >> 20} MiB long, which is the limit. {remedy}")

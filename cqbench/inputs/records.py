@@ -1,4 +1,4 @@
-"""Reads and writes the rows of JSON Lines, JSON and Parquet files, for every job."""
+"""Reads and writes the rows of JSON Lines, JSON and table files, for every job."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator
@@ -11,30 +11,43 @@ import pyarrow as pa
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, Place, quoted
 from cqbench.core.locations import Location
-from cqbench.inputs import limits
+from cqbench.inputs import limits, tables
 
 Record = dict[str, Any]
-SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz", ".ndjson", ".parquet")
+SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz", ".jsonl.zst", ".ndjson", ".parquet")
+TABLE_SUFFIXES = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".arrow")
 
-_ONE_OBJECT = "Write each row as one JSON object, on a line of its own, or remove the line."
-_BLOCK_BYTES = 1 << 20
-_PARQUET_BATCH_ROWS = 1000
+ONE_OBJECT = "Write each row as one JSON object, on a line of its own, or remove the line."
 
 
-def read_records(
+def read_records(file: Location, faults: Faults) -> Iterator[tuple[Place, Record]]:
+    """Each row with its place."""
+    for place, value in read_values(file, faults):
+        if isinstance(value, dict):
+            yield place, value
+        else:
+            faults.add(place, "this is not a JSON object", ONE_OBJECT)
+
+
+def read_values(
     file: Location, faults: Faults, unneeded: Collection[str] = ()
-) -> Iterator[tuple[Place, Record]]:
-    """Each row with its place. The `unneeded` columns are left unread where the format allows."""
+) -> Iterator[tuple[Place, object]]:
+    """Also rows that are no objects. The `unneeded` columns of a Parquet file are left unread."""
     file.require_file()
     try:
-        for place, value in _parquet(file, unneeded) if _is_parquet(file) else _json(file, faults):
-            if isinstance(value, dict):
-                yield place, value
-            else:
-                faults.add(place, "this is not a JSON object", _ONE_OBJECT)
-    except (OSError, pa.ArrowException) as error:
+        if _is_parquet(file):
+            rows = tables.parquet_rows(file, unneeded)
+        elif file.name.endswith(TABLE_SUFFIXES):
+            rows = (tables.arrow_rows if file.name.endswith(".arrow") else tables.delimited_rows)(
+                file
+            )
+        else:
+            yield from _json(file, faults)
+            return
+        yield from ((Place(file.shown, number, "row"), row) for number, row in enumerate(rows, 1))
+    except (OSError, ValueError, pa.ArrowException) as error:
         raise InputError(
-            f"{file} cannot be read: {error}. Is it whole, and rightly named?"
+            f"{file} cannot be read: {error}. Is it whole, in UTF-8, and rightly named?"
         ) from None
 
 
@@ -110,29 +123,8 @@ def _as_table(rows: list[Record]) -> pa.Table:
     return pa.table(columns)
 
 
-def _parquet(file: Location, unneeded: Collection[str]) -> Iterator[tuple[Place, object]]:
-    import pyarrow.parquet as pq
-
-    with file.open_seekable() as stream:
-        table = pq.ParquetFile(stream, pre_buffer=False, buffer_size=_BLOCK_BYTES)
-        groups = map(table.metadata.row_group, range(table.num_row_groups))
-        expanded = sum(group.total_byte_size for group in groups)
-        limits.require_size(file, table.metadata.num_rows, expanded, file.size())
-        fields = [field for field in table.schema_arrow if field.name not in unneeded]
-        as_json = [field.name for field in fields if isinstance(field.type, pa.JsonType)]
-        names = [field.name for field in fields] if unneeded else None
-        # A huge value that repeats is stored once and compresses well, but is read once a row.
-        at_once = 4 if expanded > _BLOCK_BYTES + 50 * file.size() else _PARQUET_BATCH_ROWS
-        batches = table.iter_batches(at_once, columns=names)
-        rows = (row for batch in batches for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            row |= {name: json.loads(row[name] or "null") for name in as_json}
-            yield Place(file.shown, number, "row"), row
-
-
 def _json(file: Location, faults: Faults) -> Iterator[tuple[Place, object]]:
-    if file.compression or file.size() > 2 * limits.ROWS:
-        _measure(file)
+    limits.require_text_size(file)
     with file.open() as stream:
         is_first = True
         for number, raw in enumerate(iter(partial(stream.readline, limits.ROW_BYTES + 1), b""), 1):
@@ -148,17 +140,7 @@ def _json(file: Location, faults: Faults) -> Iterator[tuple[Place, object]]:
                 try:
                     yield place, json.loads(line)
                 except (ValueError, RecursionError) as error:
-                    faults.add(place, _not_json(error), _ONE_OBJECT)
-
-
-def _measure(file: Location) -> None:
-    """Counting is far quicker than parsing, so a file past a limit is refused at once."""
-    lines = expanded = 0
-    compressed = file.size()
-    with file.open() as stream:
-        while block := stream.read(_BLOCK_BYTES):
-            lines, expanded = lines + block.count(b"\n"), expanded + len(block)
-            limits.require_size(file, lines, expanded, compressed)
+                    faults.add(place, _not_json(error), ONE_OBJECT)
 
 
 def _document(raw: bytes, start: Place, faults: Faults) -> Iterator[tuple[Place, object]]:

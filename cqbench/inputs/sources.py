@@ -9,21 +9,24 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from cqbench.core.errors import InputError, require_type
-from cqbench.core.faults import Faults
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.ownership import is_store
 from cqbench.core.terminal import tell
 from cqbench.inputs.answers import Columns
-from cqbench.inputs.records import SUFFIXES, read_records, well_formed
+from cqbench.inputs.formats.side_files import is_other_snapshot, is_side_file
+from cqbench.inputs.records import SUFFIXES, TABLE_SUFFIXES, well_formed
 
 Given = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
 
+SAMPLE_SUFFIXES = (*SUFFIXES, *TABLE_SUFFIXES, ".eval")
 # How Spark, Hugging Face, DuckDB and Arrow number the files of one table.
 _SHARD = re.compile(
-    r"(?:^|[-_.])(?:(?:part|shard)[-_.]?\d.*|\d+[-_]of[-_]\d+.*|[0-9a-f]{32}-\d+$)"
-    r"|^data_\d+$"
+    r"(?:^|[-_.])(?:(?:part|shard)[-_.]?)?\d+[-_]of[-_]\d+(?:-[0-9a-f]{16})?"
+    r"|(?:^|[-_.])(?:part|shard)[-_.]?\d+(?:-[0-9a-f-]{36})?(?:[-.]c\d{3})?(?:\.(?:snappy|zstd|gz))?"
+    r"|(?<=^data)_\d+$|^[0-9a-f]{32}-\d+$"
 )
-_ID_FIELDS = {"task_id", "custom_id", "instance_id", "problem_id"}
+# Names of files and folders that say nothing about whose samples they hold.
+_GENERIC = re.compile(r"|data|train|test|validation|default|snapshots|[0-9a-f]{40}")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,22 @@ class Source:
     @cached_property
     def run(self) -> tuple[str, ...]:
         """The folders and the stem, less any shard's number. Shards of one run have the same."""
-        return *PurePosixPath(self.file.path).parent.parts, _SHARD.sub("", self.file.stem)
+        stem = _SHARD.sub("", self.file.stem).strip("-_.") if self._is_shard else self.file.stem
+        return *PurePosixPath(self.file.path).parent.parts, stem
+
+    @property
+    def default_name(self) -> str:
+        """The model's name if nothing else gives one: the stem, or a folder's name."""
+        if self.cell:
+            return self.run[-len(self.cell) - 2]  # the folder above the key=value ones
+        names = (name for name in reversed(self.run) if not _GENERIC.fullmatch(name))
+        name = next(names) if self._is_shard else self.file.stem
+        is_cached = name.startswith("datasets--")  # as Hugging Face spells `ORG/NAME`
+        return name.removeprefix("datasets--").replace("--", "/") if is_cached else name
+
+    @property
+    def _is_shard(self) -> bool:
+        return bool(_SHARD.search(self.file.stem))
 
     @cached_property
     def sha256(self) -> str:
@@ -49,11 +67,12 @@ class Source:
 
 
 def find_sources(
-    arguments: Given, columns: Columns, others: Collection[Location] = ()
+    arguments: Given, columns: Columns, others: Collection[Location] = (), *, wanted: str = ""
 ) -> list[Source]:
     """Each argument is a file, a folder, or NAME=PATH; a mapping gives the names as its keys.
 
     `others` are the command's other files and folders, which may lie in a folder of samples.
+    `wanted` is a field that the command reads in rows without an answer.
     """
     require_type(Columns, columns=columns)
     if isinstance(arguments, str | os.PathLike):
@@ -61,18 +80,22 @@ def find_sources(
     if not isinstance(arguments, Iterable):
         raise InputError(f"{arguments!r} is not a path, a list of paths or a mapping to paths.")
     named = arguments.items() if isinstance(arguments, Mapping) else map(split_name, arguments)
-    sources = []
+    sources, fields = [], (*columns.answer_fields, *filter(None, [wanted]))
     for name, path in named:
         if not (name is None or (isinstance(name, str) and name)):
             raise InputError(f"{name!r} cannot name a model. Use a string that is not empty.")
         place = Location.of(path)
         if place.is_folder():
-            sources += [_source(file, name, place) for file in _files(place, columns, others)]
+            sources += [_source(file, name, place) for file in _files(place, fields, others)]
         else:
             place.require_file()
             sources.append(Source(place, name, {} if name else _cell(place.path)))
-    # A file that is named twice, itself and by its folder, must not double its samples.
-    return list({(source.given_name, source.file.path): source for source in sources}.values())
+    # A file that is given twice, such as by itself and by its folder, must not double its samples.
+    distinct = {
+        (each.given_name, _identity(each.file) if each.given_name else each.file.path): each
+        for each in sources
+    }
+    return list(distinct.values())
 
 
 def find_sources_of_one(
@@ -95,7 +118,9 @@ def split_name(argument: PathLike) -> tuple[str | None, PathLike]:
     return name, path
 
 
-def _files(folder: Location, columns: Columns, others: Collection[Location]) -> list[Location]:
+def _files(
+    folder: Location, fields: Collection[str], others: Collection[Location]
+) -> list[Location]:
     if is_store(folder):
         raise InputError(f"{folder} is a store. Name the files of rows, or a folder of just those.")
     excluded = {_identity(other) for other in others}
@@ -103,39 +128,27 @@ def _files(folder: Location, columns: Columns, others: Collection[Location]) -> 
     def skip(entry: Location) -> bool:
         if entry.name.startswith((".", "_")) or _identity(entry) in excluded:
             return True
-        return not entry.name.endswith(SUFFIXES) and (not entry.is_folder() or is_store(entry))
+        if entry.name.endswith(SAMPLE_SUFFIXES):
+            return False
+        return not entry.is_folder() or is_store(entry) or is_other_snapshot(entry)
 
     files = folder.files(skip)
-    side_files = [file for file in files if _is_side_file(file, columns)]
+    if not files:
+        suffixes = ", ".join(SAMPLE_SUFFIXES)
+        raise InputError(f"{folder} holds no predictions: no file ends in {suffixes}.")
+    paths = {file.path for file in files}
+    side_files = {file.path: file for file in files if is_side_file(file, paths, fields)}
     if len(side_files) == len(files):
-        if files:
-            return files  # reading them gives the best account of what they lack
-        raise InputError(f"{folder} holds no predictions: no file ends in {', '.join(SUFFIXES)}.")
-    if side_files:
-        more = f" and {len(side_files) - 3:,} more" * (len(side_files) > 3)
-        tell(f"Passed over, as holding no samples: {', '.join(map(str, side_files[:3]))}{more}.")
-    return [file for file in files if file not in side_files]
+        return files  # reading them gives the best account of what they lack
+    if names := [file.relative_to(folder) for file in side_files.values()]:
+        more = f" and {len(names) - 3:,} more" * (len(names) > 3)
+        tell(f"Passed over in {folder}, as holding no samples: {', '.join(names[:3])}{more}.")
+    return [file for file in files if file.path not in side_files]
 
 
 def _identity(place: Location) -> tuple[str, ...]:
     """Equal for two paths to one entry of a folder, but not for two links to one file."""
     return *(folder.target.path for folder in place.parents[:1]), place.name
-
-
-def _is_side_file(file: Location, columns: Columns) -> bool:
-    """A run's settings, logs and scores. A file that may hold answers is none, and is read."""
-    if file.size() > 50 << 20 or file.name.endswith(".parquet"):
-        return False
-    rows = [row for _, (_, row) in zip(range(2), read_records(file, Faults()), strict=False)]
-    if not rows or not rows[0].keys().isdisjoint(columns.answer_fields):
-        return False
-    if "static_analysis_status" in rows[0]:  # a results file
-        return True
-    if not rows[0].keys().isdisjoint({columns.task_id, *_ID_FIELDS}):
-        return False
-    is_settings = len(rows) == 1 and ".json" in PurePosixPath(file.name).suffixes
-    is_log = not any(isinstance(v, dict | list) or "\n" in str(v) for v in rows[0].values())
-    return is_settings or is_log
 
 
 def _source(file: Location, name: str | None, folder: Location) -> Source:

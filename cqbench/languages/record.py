@@ -11,6 +11,7 @@ from pathlib import Path
 from cqbench.analyzers.protocols import Protocol
 from cqbench.analyzers.semgrep_scope import Scope
 from cqbench.core.paths import PACKAGE
+from cqbench.inputs.replies.syntax import Syntax
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Language:
     label: str
     color: str  # in figures
     extension: str
+    reply_syntax: Syntax  # by which its code is found in a reply
     # Typical CPU seconds, which balance shards and decide whether Ray is worth starting.
     seconds_each: float
     warm_up_seconds: float

@@ -44,18 +44,21 @@ class Baselines:
             languages = self._languages | covered
             if self._rescore:
                 source = Source(self._code[baseline], name)
-                [staged] = stage([source], self._benchmark, languages, Columns(), folder)
+                [staged] = stage(
+                    [source], self._benchmark, languages, Columns(), folder, quiet=True
+                )
                 staged.baseline = baseline
                 rescored.append(staged)
-            elif entry is None or (
-                entry.origin == "imported"
-                and (
-                    languages != covered or entry.content_digest != self._results[baseline].sha256()
-                )
-            ):
+            elif entry is None or self._is_outdated(baseline, entry, languages):
                 file, targets = self._results[baseline], self._benchmark.targets
                 imported[name] = import_results(file, name, folder, targets, languages)
         return imported, rescored
+
+    def _is_outdated(self, baseline: str, entry: ModelEntry, languages: set[str]) -> bool:
+        if entry.origin == "scored":
+            return baseline in self._code and not self._is_code_of(baseline, entry.inputs)
+        is_changed = entry.content_digest != self._results[baseline].sha256()
+        return is_changed or languages != set(entry.languages)
 
     def _name_in_store(
         self, baseline: str, given: Mapping[str, Staged], held: Mapping[str, ModelEntry]

@@ -99,7 +99,11 @@ class Benchmark:
     def files_in(self, name: str) -> dict[str, Location]:
         """The `baselines` or the `results`, by model."""
         files = (self.folder / name).files(lambda entry: entry.name.startswith("."))
-        return {file.stem: file for file in files if file.name.endswith(SUFFIXES)}
+        by_model: dict[str, Location] = {}
+        for file in files:
+            if file.name.endswith(SUFFIXES) and by_model.setdefault(file.stem, file) is not file:
+                raise InputError(f"{by_model[file.stem]} and {file} are one baseline. Rename one.")
+        return by_model
 
     def inputs(self, rules: PathLike | None, mappings: PathLike | None) -> list[Location]:
         """The files that scoring reads, which no output may replace."""

@@ -15,7 +15,8 @@ from cqbench.core.forks import finalize_here, fork_lock
 from cqbench.core.locations import PathLike
 from cqbench.core.paths import QUERIES
 from cqbench.inputs.records import well_formed
-from cqbench.inputs.replies import extract_code
+from cqbench.inputs.replies.extraction import extract_code
+from cqbench.languages.registry import LANGUAGES
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
@@ -164,7 +165,8 @@ class Evaluator:
             )
         if not isinstance(text, str):
             raise InputError(f"The text for {task_id} is not a string but {quoted(text)}.")
-        code = well_formed(extract_code(text, target.language, target.name) if extract else text)
+        syntax = LANGUAGES[target.language].reply_syntax
+        code = well_formed(extract_code(text, syntax, target.name) if extract else text)
         key = code_key(target.language, code)
         return {
             "task_id": task_id,

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from cqbench.core.faults import Faults, RowError, quoted
-from cqbench.inputs.answers import Columns
-from cqbench.inputs.models import Group
-from cqbench.inputs.records import Record
-from cqbench.inputs.replies import extract_code, is_fenced
+from cqbench.core.locations import Location
+from cqbench.inputs.answers import Answer, Columns
+from cqbench.inputs.groups import Group
+from cqbench.inputs.records import Record, read_records, well_formed
+from cqbench.inputs.replies.extraction import extract_code
+from cqbench.inputs.replies.scanner import is_fenced
 from cqbench.inputs.samples import SampleReader, Tasks
 from cqbench.inputs.sources import Source
+from cqbench.languages.registry import LANGUAGES
 
 _FENCED_SHARE = 0.1  # above this, a column of code is likely to hold raw replies
 
@@ -38,26 +42,59 @@ class Predictions:
         sources: Iterable[Source],
         targets: Mapping[str, Target],
         columns: Columns,
+        tasks_file: Location | None,
         *,
         one_each: bool = False,
     ) -> None:
+        """`tasks_file` has the prompts and signatures, for answers that continue them."""
         self._sources = sources
         self._targets = targets
         self._columns = columns
+        self._tasks_file = tasks_file
         self.reader = SampleReader(Tasks(targets, self._find_id), columns, one_each=one_each)
 
     def __iter__(self) -> Iterator[tuple[Group, Sample]]:
         fenced: Counter[tuple[Group, str | None]] = Counter()
+        with_code: set[Group] = set()
         for group, task_id, number, answer, _ in self.reader.read(self._sources):
             code, reply = answer.code, answer.reply
-            submitted = code is not None or bool(reply and reply.strip())
             if code is None:
-                _, language, name = self._targets[task_id]
-                code = extract_code(reply or "", language, name)
+                code = self._code_in(answer, task_id)
             elif is_fenced(code) and not self._columns.code:
                 fenced[group, answer.column] += 1
-            yield group, Sample(task_id, number, submitted, code, reply, answer.finish_reason)
-        _require_code(fenced)
+            submitted = bool(answer.column or (reply and reply.strip()))
+            if group not in with_code and code.strip():
+                with_code.add(group)
+            raw_text = None if answer.column == "completion" and reply == code else reply
+            yield group, Sample(task_id, number, submitted, code, raw_text, answer.finish_reason)
+        self._require_code(fenced, with_code)
+
+    def _code_in(self, answer: Answer, task_id: str) -> str:
+        _, language, name = self._targets[task_id]
+        syntax, text = LANGUAGES[language].reply_syntax, answer.reply or ""
+        if not answer.continues:
+            return extract_code(text, syntax, name)
+        prompt, signature = self._openings.get(task_id, ("", ""))
+        prompt_is_code = syntax.looks_like_code(prompt) and syntax.defines(name, f"{prompt}}}")
+        if prompt.strip() and not prompt_is_code:
+            text = text.removeprefix(prompt).removeprefix(prompt.strip())
+        code = extract_code(text, syntax, name)
+        for body in () if syntax.defines(name, code) or not signature else (text, code):
+            if whole := syntax.completed(signature, body):
+                return extract_code(prompt + body if prompt_is_code else whole, syntax, name)
+        return code
+
+    @cached_property
+    def _openings(self) -> dict[str, tuple[str, str]]:
+        """Each task's prompt and signature."""
+        tasks = read_records(self._tasks_file, Faults()) if self._tasks_file else ()
+        return {
+            task["task_id"]: (
+                well_formed(str(task.get("prompt") or "")),
+                well_formed(task["signature"].get("text", "")),
+            )
+            for _, task in tasks
+        }
 
     def _find_id(self, record: Record, column: str) -> str:
         if column not in record:
@@ -69,16 +106,25 @@ class Predictions:
             raise RowError(f"unknown task id {quoted(task_id)}", remedy)
         return task_id
 
-
-def _require_code(fenced: Counter[tuple[Group, str | None]]) -> None:
-    """Scored as given, each raw reply would be a parse error. One among several is the model's."""
-    faults = Faults()
-    for (group, column), count in fenced.items():
-        if count > _FENCED_SHARE * group.answers and (count > 1 or group.answers == 1):
-            faults.add(
-                group.sources[0].file,
-                f"{count:,} of {group.answers:,} values of `{column}` hold Markdown fences",
-                f"Add --reply-column {column} to take the code out of them, or --code-column "
-                f"{column} to score them as they are.",
-            )
-    faults.check()
+    def _require_code(
+        self, fenced: Counter[tuple[Group, str | None]], with_code: set[Group]
+    ) -> None:
+        """A file that is not understood must not be scored as a bad model."""
+        faults = Faults()
+        for (group, column), count in fenced.items():
+            # One fenced answer among several is the model's own fault.
+            if count > _FENCED_SHARE * group.answers and (count > 1 or group.answers == 1):
+                faults.add(
+                    group.source.file,
+                    f"{count:,} of {group.answers:,} values of `{column}` hold Markdown fences",
+                    f"Add --reply-column {column} to take the code out of them, or --code-column "
+                    f"{column} to score them as they are.",
+                )
+        for model in () if self._columns.code else self.reader.models:
+            if with_code.isdisjoint(model.groups):
+                faults.add(
+                    model.groups[0].source.file,
+                    f"no reply of {quoted(model.name)} holds code: each is blank, or all reasoning",
+                    "If the replies were cut off, generate them again with more tokens.",
+                )
+        faults.check()

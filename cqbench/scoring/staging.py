@@ -11,7 +11,8 @@ import pyarrow as pa
 from cqbench.core.digests import code_key
 from cqbench.engine.driver import Inputs
 from cqbench.inputs.answers import Columns
-from cqbench.inputs.models import Group, Model
+from cqbench.inputs.groups import Group
+from cqbench.inputs.models import Model
 from cqbench.inputs.sources import Source
 from cqbench.inputs.staging import Stage, with_texts
 from cqbench.scoring.benchmark import Benchmark
@@ -59,6 +60,7 @@ def stage(
     scratch: Path,
     *,
     one_each: bool = False,
+    quiet: bool = False,
 ) -> list[Staged]:
     targets = benchmark.targets
     rows = Stage(scratch, SAMPLES.remove(SAMPLES.get_field_index("model")))
@@ -70,11 +72,13 @@ def stage(
             row = {**sample._asdict(), "language": language, "key": code_key(language, sample.code)}
             rows.add((group, language), row, len(sample.code) + len(sample.raw_text or ""))
 
-    predictions = Predictions(sources, targets, columns, one_each=one_each)
+    predictions = Predictions(sources, targets, columns, benchmark.tasks_file, one_each=one_each)
     for group, sample in predictions:
         sums[group][targets[sample.task_id].language] += _digest(sample)
         present[group].add(sample.task_id)
         add(group, sample)
+    if not quiet:
+        predictions.reader.tell_what_was_read()
     staged = []
     for model in predictions.reader.models:
         answered = set().union(*(present.pop(group, ()) for group in model.groups))

@@ -1,6 +1,6 @@
 """What a sweep does within its transaction: compare its models with the store's, and commit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import pyarrow as pa
@@ -20,7 +20,7 @@ from cqbench.scoring.statistics import update_resamples
 from cqbench.scoring.tables import MODELS
 from cqbench.store import catalog
 from cqbench.store.manifest import Manifest, table_file
-from cqbench.store.transaction import Conflict, Standing, Transaction
+from cqbench.store.transaction import Conflict, Status, Transaction
 
 # An analyzer that was killed or that stalled says more about the machine than about the sample.
 _FAILURES = """
@@ -67,24 +67,28 @@ class StoredModels:
                     f"for {', '.join(kept)}. To replace it, add --overwrite and leave out "
                     "--language; or give the model another name with NAME=PATH."
                 )
-        return self._change.select(models, self._standing, overwrite=overwrite, noun="model")
+        return self._change.choose(models, self._status, overwrite=overwrite, noun="model")
 
     def commit(self, additions: Mapping[str, Addition]) -> None:
         change, section, benchmark = self._change, self._section, self._benchmark
         # Without analyzers there is nothing to rank by, so the ranks stay as they were.
-        kept = section.ranked_scoring if self._judge.analysis.structural_only else None
-        ranked = kept or self._judge.scoring
+        unchanged = section.ranked_scoring if self._judge.analysis.structural_only else None
+        ranked = unchanged or self._judge.scoring
         if ranked == section.ranked_scoring and not additions:
             return
+        changed = list(additions)
         for name, addition in additions.items():
             if earlier := self.entries.get(name):
                 addition = self._with_other_languages(addition, earlier)
                 change.drop(earlier.folder)
+            for former in self._former_names(name, addition.entry, additions):
+                change.drop(self.entries.pop(former).folder)
+                changed.append(former)
             addition.entry.folder = change.add(addition.files)
             self.entries[name] = addition.entry
         models = model_table(self.entries, ranked)
         with change.connect(models=models) as database:
-            resamples = update_resamples(database, list(additions))
+            resamples = update_resamples(database, changed)
         change.drop(section.folder)
         section.folder = change.add(
             {"tasks": benchmark.tasks, "models": models, "resamples": resamples}
@@ -95,23 +99,34 @@ class StoredModels:
         )
         change.commit(section)
 
-    def _standing(self, staged: Staged) -> Standing | Conflict:
+    def _former_names(self, name: str, entry: ModelEntry, new: Collection[str]) -> list[str]:
+        """When a second run joins a folder, the first one's `qwen` becomes `qwen/step-100`."""
+        return [
+            other
+            for other, held in self.entries.items()
+            if name.startswith(f"{other}/")
+            and other not in new
+            and (held.content_digest, held.scoring) == (entry.content_digest, entry.scoring)
+            and set(held.languages) <= set(entry.languages)
+        ]
+
+    def _status(self, staged: Staged) -> Status | Conflict:
         entry = self.entries.get(staged.name)
         if entry is None:
-            return Standing.TO_DO
+            return Status.TO_DO
         if difference := self._difference(entry, staged):
             place = ", ".join(staged.model.inputs)
             conflict = Conflict(place, f"{quoted(staged.name)} {difference}")
-            return Standing.TO_DO if staged.baseline else conflict
+            return Status.TO_DO if staged.baseline else conflict
         is_complete = set(staged.languages) <= set(entry.languages)
-        return Standing.HELD if is_complete and self._is_fresh(entry, staged) else Standing.TO_DO
+        return Status.UP_TO_DATE if is_complete and self._is_fresh(entry, staged) else Status.TO_DO
 
     def _difference(self, entry: ModelEntry, staged: Staged) -> str | None:
         if entry.origin == "imported":
             return "as a baseline of the benchmark"
         shared = [language for language in staged.languages if language in entry.languages]
-        same = [entry.language_digests.get(each) == staged.digest([each]) for each in shared]
-        if entry.content_digest != staged.digest() and not (same and all(same)):
+        agrees = all(entry.language_digests.get(each) == staged.digest([each]) for each in shared)
+        if entry.content_digest != staged.digest() and not (shared and agrees):
             return "with other predictions"
         if (scoring := entry.scoring) != self._judge.scoring:
             return f"under another protocol or rule set ({scoring.protocol}, {scoring.rule_set})"
@@ -119,7 +134,7 @@ class StoredModels:
 
     def _is_fresh(self, entry: ModelEntry, staged: Staged) -> bool:
         """Whether scoring it again would give the same rows."""
-        if not entry.fingerprints:  # an earlier format does not say under which limits it failed
+        if not entry.fingerprints:  # formats 1 and 2 do not record the limits, so retry any failure
             return staged.name not in self._failures
         return not self._failures.get(staged.name) and all(
             entry.fingerprints.get(language) == self._judge.fingerprints[language]
@@ -128,6 +143,7 @@ class StoredModels:
 
     @cached_property
     def _failures(self) -> dict[str, bool]:
+        """For each model with a failed sample, whether the machine may be to blame."""
         with self._change.connect() as database:
             return {row["model"]: row["by_machine"] for row in database.rows(_FAILURES)}
 

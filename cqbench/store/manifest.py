@@ -10,10 +10,10 @@ from pydantic import BaseModel, ValidationError
 
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location
+from cqbench.core.ownership import MANIFEST, VIEWS
 from cqbench.store.migrations import migrated
 
 FORMAT_VERSION = 3
-MANIFEST, VIEWS = "manifest.json", "views.sql"
 VIEWS_OPENING = f"-- Open this store with: cd STORE && duckdb -init {VIEWS}"
 PRIVATE = ".cqbench"  # the folder of the lock, and of the manifest's spare copy
 SPARE_MANIFEST = f"{PRIVATE}/{MANIFEST}"

@@ -21,7 +21,16 @@ from pydantic import BaseModel
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults
 from cqbench.core.locations import Location
-from cqbench.core.ownership import STORE, OwnedFolder, folder_lock, owned_folders, require_writable
+from cqbench.core.ownership import (
+    ANY_CONTENT,
+    MANIFEST,
+    STORE,
+    VIEWS,
+    OwnedFolder,
+    folder_lock,
+    owned_folders,
+    require_writable,
+)
 from cqbench.core.scratch import Scratch
 from cqbench.core.terminal import counted, tell
 from cqbench.engine.cache import Checkpoints
@@ -29,10 +38,8 @@ from cqbench.store import catalog
 from cqbench.store.database import Database
 from cqbench.store.lock import writer_lock
 from cqbench.store.manifest import (
-    MANIFEST,
     PRIVATE,
     SPARE_MANIFEST,
-    VIEWS,
     Manifest,
     read_manifest,
     table_file,
@@ -45,10 +52,10 @@ _S3_READER_SECONDS = 7 * 86_400
 Item = TypeVar("Item")
 
 
-class Standing(Enum):
+class Status(Enum):
     """How a result that a command wants relates to what the store holds under its name."""
 
-    HELD = auto()
+    UP_TO_DATE = auto()
     TO_DO = auto()  # it is absent, incomplete or stale, so computing it loses nothing
 
 
@@ -87,30 +94,31 @@ class Transaction:
         self.scratch = scratch
         self.manifest = check_store(store)  # with this transaction's changes so far
         self.checkpoints = Checkpoints(store / "unfinished")
-        self._confirm_lock = confirm_lock
-        self._committed = self.manifest.model_copy(deep=True)
+        self._confirm_lock = confirm_lock  # on S3, raises if another writer has taken over
+        self._committed = self.manifest.model_copy(deep=True)  # without them
         self._owned = OwnedFolder(store, STORE)
         # A store of an earlier format has no record, but its manifest names its files.
-        self._owned.reserve({name: [] for name in _table_files(self.manifest)})
+        self._owned.record(dict.fromkeys(_table_files(self.manifest), ANY_CONTENT))
         if self.manifest.tables:
+            # A kill just after the last commit may have kept these two from being written.
             if not all((store / name).exists() for name in (VIEWS, SPARE_MANIFEST)):
-                self._write_derived_files()
+                self._write_views_and_spare()
         else:
-            self._owned.require_free([VIEWS], "Move it out of the store.")
+            self._owned.require_replaceable([VIEWS], "Move it out of the store.")
 
-    def select(
+    def choose(
         self,
         wanted: Iterable[Item],
-        standing: Callable[[Item], Standing | Conflict],
+        status_of: Callable[[Item], Status | Conflict],
         *,
         overwrite: bool,
         noun: str,
     ) -> list[Item]:
-        """Those to compute. Refuses to lose what the store holds, unless told to `overwrite`."""
+        """Which of these results to compute. Only `overwrite` may lose what the store holds."""
         faults, chosen, held = Faults(), [], 0
         for item in wanted:
-            found = standing(item)
-            if overwrite or found is Standing.TO_DO:
+            found = status_of(item)
+            if overwrite or found is Status.TO_DO:
                 chosen.append(item)
             elif isinstance(found, Conflict):
                 remedy = "Add --overwrite to replace it, or give it another name with NAME=PATH."
@@ -125,7 +133,7 @@ class Transaction:
     def add(self, tables: Mapping[str, pa.Table | Path]) -> str:
         """Write tables, or copy their Parquet files, into a new folder. Returns its name."""
         folder = f"{DATA}/{secrets.token_hex(8)}"  # never a model's name, which could be anything
-        self._owned.reserve({table_file(folder, table): [] for table in tables})
+        self._owned.record({table_file(folder, table): ANY_CONTENT for table in tables})
         for table, rows in tables.items():
             file = self.store / table_file(folder, table)
             if isinstance(rows, Path):
@@ -153,19 +161,19 @@ class Transaction:
         self.checkpoints.release()
 
     def own_files(self) -> list[str]:
-        """What a copy of the store needs, for a job that runs elsewhere."""
+        """The files that `submit` uploads, so that a job on a cluster has a copy of the store."""
         unfinished = [file.relative_to(self.store) for file in self.checkpoints.files()]
         committed = [MANIFEST, *_table_files(self.manifest)] if self.manifest.tables else []
         return [self._owned.record_file.name, *committed, *unfinished]
 
     def adopt(self, copy: Location, removed: Iterable[str]) -> None:
-        """Take over what a job added to its copy of `own_files`, and what it `removed` from it."""
+        """Repeat here what a submitted job did to its copy: the files that it wrote and removed."""
         for file in Checkpoints(copy / "unfinished").files():
             (self.store / file.relative_to(copy)).copy_from(Path(file.path))
         if (copy / MANIFEST).exists() and (manifest := read_manifest(copy)):
             self._delete_unused_files()
             added = _table_files(manifest) - _table_files(self.manifest)
-            self._owned.reserve({name: [] for name in added})
+            self._owned.record(dict.fromkeys(added, ANY_CONTENT))
             for name in added:
                 (self.store / name).copy_from(Path((copy / name).path))
             manifest.retired = self.manifest.retired | manifest.retired
@@ -183,9 +191,9 @@ class Transaction:
         self._confirm_lock()
         (self.store / MANIFEST).write_bytes(_as_json(manifest))
         self.manifest, self._committed = manifest, manifest.model_copy(deep=True)
-        self._write_derived_files()
+        self._write_views_and_spare()
 
-    def _write_derived_files(self) -> None:
+    def _write_views_and_spare(self) -> None:
         (self.store / SPARE_MANIFEST).write_bytes(_as_json(self._committed))
         (self.store / VIEWS).write_bytes(catalog.views_sql(self._committed.files()).encode())
 

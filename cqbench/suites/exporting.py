@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cqbench.inputs.models import Author
+from cqbench.core.errors import InputError
+from cqbench.inputs.models import ModelName
 from cqbench.store.transaction import Transaction
 from cqbench.suites import layout
 from cqbench.suites.problems import DS1000
@@ -19,13 +20,13 @@ ORDER BY instance_id, sample, test_idx
 """
 
 
-def export_verdicts(change: Transaction, author: Author, output: layout.DataSetFolder) -> None:
+def export_verdicts(change: Transaction, author: ModelName, output: layout.DataSetFolder) -> None:
     file = change.scratch / "verdicts.parquet"
     pq.write_table(_verdicts(change, author), file, compression="zstd")
     output.write(author, file)
 
 
-def copies_in_store(change: Transaction, authors: Iterable[Author]) -> list[Author]:
+def copies_in_store(change: Transaction, authors: Iterable[ModelName]) -> list[ModelName]:
     """Whose verdicts have a copy in the store, which must follow them. Call before a commit.
 
     Format 2 kept no record of its copies, so one that holds just the stored verdicts is adopted.
@@ -35,22 +36,22 @@ def copies_in_store(change: Transaction, authors: Iterable[Author]) -> list[Auth
     for author in present:
         file = copies.file(author)
         name = file.relative_to(change.store)
-        if name not in copies.owned.names() and _holds(
-            file.read_bytes(), _verdicts(change, author)
-        ):
-            copies.owned.reserve({name: [file.sha256()]})
+        if name not in copies.owned.names() and is_current(change, author, copies):
+            copies.owned.record({name: file.sha256()})
     copies.check(present, [], overwrite=True)
     return present
 
 
-def _verdicts(change: Transaction, author: Author) -> pa.Table:
-    values = {"dataset": DS1000, "name": author.name, **layout.author_columns(author)}
+def is_current(change: Transaction, author: ModelName, output: layout.DataSetFolder) -> bool:
+    """Whether the model's file there holds just the verdicts that the store has."""
+    try:
+        held = pq.read_table(pa.BufferReader(output.file(author).read_bytes()))
+    except (InputError, OSError, pa.ArrowException):
+        return False
+    return bool(held == _verdicts(change, author))
+
+
+def _verdicts(change: Transaction, author: ModelName) -> pa.Table:
+    values = {"dataset": DS1000, "name": str(author), **layout.author_columns(author)}
     with change.connect() as database:
         return database.query(_VERDICTS, values).cast(layout.VERDICT_COLUMNS)
-
-
-def _holds(content: bytes, rows: pa.Table) -> bool:
-    try:
-        return bool(pq.read_table(pa.BufferReader(content)) == rows)
-    except (OSError, pa.ArrowException):
-        return False

@@ -14,7 +14,7 @@ from cqbench.inputs.staging import with_texts
 from cqbench.store.store import Store, open_store
 from cqbench.suites import layout
 from cqbench.suites.execution import TEST_SECONDS, Errors, Trial
-from cqbench.suites.exporting import copies_in_store, export_verdicts
+from cqbench.suites.exporting import copies_in_store, export_verdicts, is_current
 from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000
 from cqbench.suites.recording import Destination, Tables, time_limit
@@ -50,10 +50,12 @@ def judge_faithfulness(
     in_store = root.target.path == destination.store.target.path
     with destination.recording() as recording:
         change, new = recording.change, recording.select(wanted)
-        renewed = [staged.model.author for _, staged in new]
+        renewed = [staged.model.parts for _, staged in new]
         copied = copies_in_store(change, renewed)
-        authors = (staged.model.author for staged in models)
-        exported = [each for each in authors if each in renewed or not output.file(each).exists()]
+        authors = (staged.model.parts for staged in models)
+        exported = [
+            each for each in authors if each in renewed or not is_current(change, each, output)
+        ]
         output.check(exported, [], overwrite=overwrite or in_store)
 
         def trials() -> Iterator[Trial]:

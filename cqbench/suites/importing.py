@@ -57,7 +57,7 @@ def import_verdicts(
     with destination.recording() as recording:
         if new := recording.select(wanted):
             change, names = recording.change, {run.model for run, _ in new}
-            renewed = (each.model.author for each in verdicts if each.model.name in names)
+            renewed = (each.model.parts for each in verdicts if each.model.name in names)
             copied = copies_in_store(change, renewed)
             recording.commit(new)
             for author in copied:
@@ -68,7 +68,9 @@ def import_verdicts(
 def _stage(files: Given, destination: Destination) -> tuple[list[Staged], list[Staged]]:
     """Each model's verdicts, and each model's rollouts."""
     columns, problems = Columns(), destination.problems
-    sources = sources_of(files, columns, [destination.store, problems.file], of_tests=True)
+    sources = sources_of(
+        files, columns, [destination.store, problems.file], of_tests=True, field="ref_pass"
+    )
     reader = reader_for(problems, columns, _numbered, of_tests=True)
     with Scratch() as scratch:
         verdicts = Stage(scratch / "verdicts", pa.schema(KEY | _VERDICT))
@@ -101,7 +103,7 @@ def _numbered(record: Record, _: Columns) -> list[Answer]:
     if passed not in (True, False) or (number is None and (is_verdict or passed)):
         wrong = count if passed in (True, False) else flag
         raise RowError(f"`{wrong}` is {quoted(record.get(wrong))}", _REMEDY)
-    return [Answer(reply="", item=(number or 0) + 1 if is_verdict else 0)]
+    return [Answer(code=flag, item=(number or 0) + 1 if is_verdict else 0)]
 
 
 def _result(verdicts: Staged, rollouts: Staged) -> tuple[SuiteRun, Tables]:

@@ -10,7 +10,7 @@ from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
 from cqbench.core.ownership import OwnedFolder, output_file
-from cqbench.inputs.models import Author
+from cqbench.inputs.models import ModelName
 from cqbench.inputs.sources import Source
 from cqbench.suites.problems import DS1000
 from cqbench.suites.rows import ROLE
@@ -59,18 +59,20 @@ class DataSetFolder:
         self.owned = OwnedFolder(root, part.partition("/")[0])
         self._part = part
 
-    def file(self, author: Author) -> Location:
+    def file(self, author: ModelName) -> Location:
         return self.owned.folder / self._name(author)
 
-    def check(self, authors: Iterable[Author], inputs: list[Location], *, overwrite: bool) -> None:
+    def check(
+        self, authors: Iterable[ModelName], inputs: list[Location], *, overwrite: bool
+    ) -> None:
         for author in authors:
             output_file(self.file(author), overwrite=overwrite, inputs=inputs, takes_parquet=True)
-            self.owned.require_free([self._name(author)], _REMEDY)
+            self.owned.require_replaceable([self._name(author)], _REMEDY)
 
-    def write(self, author: Author, content: Path) -> None:
+    def write(self, author: ModelName, content: Path) -> None:
         self.owned.write({self._name(author): content}, _REMEDY)
 
-    def _name(self, author: Author) -> str:
+    def _name(self, author: ModelName) -> str:
         return f"{self._part}/{_cell(author)}"
 
 
@@ -79,16 +81,16 @@ def holds_verdicts(source: Source) -> bool:
     return bool(source.cell) and folders[-len(source.cell) - 1] == "faithfulness"
 
 
-def author_columns(author: Author) -> dict[str, str | None]:
+def author_columns(author: ModelName) -> dict[str, str | None]:
     return {"model": author.tag, "temp": dict(author.settings).get("temp")}
 
 
-def _cell(author: Author) -> str:
+def _cell(author: ModelName) -> str:
     pairs = [("model", author.tag), *author.settings]
     folders = [f"{_escaped(key)}={_escaped(value)}" for key, value in pairs]
     if max(len(folder.encode()) for folder in folders) > _LONGEST_NAME_BYTES:
         raise InputError(
-            f"{quoted(author.name)} is too long for a folder. Shorten it with NAME=PATH."
+            f"{quoted(str(author))} is too long for a folder. Shorten it with NAME=PATH."
         )
     return "/".join([*folders, "data.parquet"])
 

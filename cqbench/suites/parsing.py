@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from cqbench.core.errors import require_type
 from cqbench.core.locations import Location, PathLike
-from cqbench.core.ownership import require_writable
+from cqbench.core.ownership import require_no_input, require_writable
 from cqbench.core.scratch import Scratch
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.models import Model
@@ -56,26 +56,28 @@ def parse_suites(
     root.require_no_file("--output-dir")
     require_writable(root)
     files = rollout_files(rollouts, columns, [root, *([known.file] if known else [])])
+    output, inputs = layout.DataSetFolder(root, layout.ROLLOUTS), [source.file for source in files]
+    for name in output.owned.names():
+        require_no_input(root / name, inputs)
     reader = reader_for(known, columns, of_tests=True)
     with Scratch() as scratch:
         stage = Stage(scratch / "staged", _STAGED)
         for row, suite in read_suites(reader, files):
             stage.add(row.group, _columns(row, suite, known), 2 * len(row.answer.reply or ""))
-        output = layout.DataSetFolder(root, layout.ROLLOUTS)
-        inputs = [source.file for source in files]
-        output.check((model.author for model in reader.models), inputs, overwrite=overwrite)
+        reader.tell_what_was_read()
+        output.check((model.parts for model in reader.models), inputs, overwrite=overwrite)
         written = []
         for model in reader.models:
-            written.append(parsed := Parsed(model.name, str(output.file(model.author))))
+            written.append(parsed := Parsed(model.name, str(output.file(model.parts))))
             _write(stage, model, scratch / "rollouts.parquet", parsed)
-            output.write(model.author, scratch / "rollouts.parquet")
+            output.write(model.parts, scratch / "rollouts.parquet")
     return written
 
 
 def _write(stage: Stage, model: Model, file: Path, counts: Parsed) -> None:
     with pq.ParquetWriter(file, layout.ROLLOUT_COLUMNS, compression="zstd") as writer:
         for batch in stage.batches(model.groups):
-            rows = with_texts(batch, **layout.author_columns(model.author))
+            rows = with_texts(batch, **layout.author_columns(model.parts))
             writer.write_table(rows.select(writer.schema.names).cast(writer.schema))
             faults = rows["parse_error"].drop_null().to_pylist()
             counts.rollouts += len(rows)

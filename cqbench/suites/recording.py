@@ -15,7 +15,7 @@ from cqbench.engine.jobs import Resources
 from cqbench.store import catalog
 from cqbench.store.manifest import Manifest
 from cqbench.store.store import connect
-from cqbench.store.transaction import Conflict, Standing, Transaction, check_store, transaction
+from cqbench.store.transaction import Conflict, Status, Transaction, check_store, transaction
 from cqbench.suites.execution import Errors, Trial, execute
 from cqbench.suites.manifest import SuiteRun, Suites, SuitesSection
 from cqbench.suites.problems import Problems
@@ -81,8 +81,8 @@ class Recording:
     def select(self, wanted: Sequence[tuple[SuiteRun, Work]]) -> list[tuple[SuiteRun, Work]]:
         """The runs to do, each with whatever its command needs for it."""
         overwrite = self._destination.overwrite
-        return self.change.select(
-            wanted, lambda pair: self._standing(pair[0]), overwrite=overwrite, noun="result"
+        return self.change.choose(
+            wanted, lambda pair: self._status(pair[0]), overwrite=overwrite, noun="result"
         )
 
     def execute(self, trials: Callable[[], Iterator[Trial]], total: int) -> Iterator[Errors]:
@@ -127,14 +127,14 @@ class Recording:
             self._unsettled += sum(may_depend_on_machine(error) for error in errors)
             yield errors
 
-    def _standing(self, run: SuiteRun) -> Standing | Conflict:
+    def _status(self, run: SuiteRun) -> Status | Conflict:
         place, earlier = ", ".join(run.inputs), self._runs.get(run.identity)
         if earlier and (difference := _difference(earlier, run)):
             return Conflict(place, f"the {_described(earlier)} {difference}")
         if stale := self._made_stale_by(run):
             return Conflict(place, f"the {_described(stale[0])} for other rows")
         is_fresh = earlier and _has_these_pins(earlier) and not earlier.unsettled
-        return Standing.HELD if is_fresh else Standing.TO_DO
+        return Status.UP_TO_DATE if is_fresh else Status.TO_DO
 
     def _made_stale_by(self, run: SuiteRun) -> list[SuiteRun]:
         """The stored agreement that came from other solutions or suites of this run's models."""

@@ -49,6 +49,7 @@ def stage_suites(
             reader, rollout_files(given, columns, [store, problems.file])
         ):
             stage.add(row.group, key_of(row) | facts(row, suite) | {"tests": suite.tests})
+        reader.tell_what_was_read()
         return sorted_by_model(stage, reader.models)
 
 

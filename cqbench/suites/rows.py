@@ -13,14 +13,14 @@ from cqbench.inputs.sources import Given, Source, find_sources
 from cqbench.suites.problems import DS1000, Problems
 
 ROLE = "tests_py"
-_ID_FIELDS = "`instance_id`, `metadata.problem_id`, `problem_id`, `id` or `task_id`"
+_ID_FIELDS = "`instance_id`, `metadata.problem_id`, `problem_id`, `task_id` or `id`"
 
 
 def sources_of(
-    given: Given, columns: Columns, others: Collection[Location], *, of_tests: bool
+    given: Given, columns: Columns, others: Collection[Location], *, of_tests: bool, field: str = ""
 ) -> list[Source]:
     """The files. Of a data set's cells, only DS-1000's with suites, or those with solutions."""
-    sources = find_sources(given, columns, others)
+    sources = find_sources(given, columns, others, wanted=field)
     if not sources:
         raise InputError("There is nothing to read. Name at least one file or folder.")
     kept = [
@@ -62,7 +62,7 @@ def _find_id(problems: Problems | None, of_tests: bool, record: Record, column: 
     if column == Columns.task_id:
         metadata = record.get("metadata")
         nested = metadata.get("problem_id") if isinstance(metadata, dict) else None
-        ids = [record.get("instance_id"), nested, record.get("problem_id"), record.get("id"), *ids]
+        ids = [record.get("instance_id"), nested, record.get("problem_id"), *ids, record.get("id")]
     given = next((value for value in ids if value is not None), None)
     if (instance_id := whole_number(given)) is None:
         fault = "no problem is named" if given is None else f"{quoted(given)} is no id"

@@ -5,14 +5,14 @@ import pyarrow as pa
 from cqbench.core.locations import Location
 from cqbench.core.scratch import Scratch
 from cqbench.inputs.answers import Answer, Columns
-from cqbench.inputs.replies import fences_in, without_reasoning
+from cqbench.inputs.replies.extraction import with_needs
+from cqbench.inputs.replies.scanner import scan
 from cqbench.inputs.sources import Given
 from cqbench.inputs.staging import Stage
+from cqbench.languages.python.reply_syntax import PYTHON_SYNTAX
 from cqbench.suites.problems import Problems
 from cqbench.suites.rows import reader_for, sources_of
 from cqbench.suites.staging import KEY, Staged, key_of, sorted_by_model
-
-_PYTHON = ("python", "python3", "py")
 
 
 def stage_solutions(
@@ -23,6 +23,7 @@ def stage_solutions(
         stage = Stage(scratch / "solutions", pa.schema(KEY | {"code": pa.large_string()}))
         for row in reader.read(sources_of(given, columns, [store, problems.file], of_tests=False)):
             stage.add(row.group, key_of(row) | {"code": _solution(row.answer)})
+        reader.tell_what_was_read()
         return sorted_by_model(stage, reader.models)
 
 
@@ -39,16 +40,15 @@ def published_answer(answer: str) -> str:
 
 
 def _from_reply(reply: str) -> str:
-    """The surest mark of code decides: a bare fence often holds the code's output."""
-    answer = without_reasoning(reply).rpartition("</think>")[2]
-    fences = [fence for fence in fences_in(answer) if fence.content.strip()]
-    labelled = [fence.content for fence in fences if fence.info.strip().lower() in _PYTHON]
-    before_fences, _, _ = answer.partition("```")
-    if "</code>" in before_fences:
-        return published_answer(answer.partition("</code>")[0].rpartition("<code>")[2])
-    if labelled or "```python" in answer:
-        return published_answer(labelled[-1] if labelled else answer.rpartition("```python")[2])
-    only_closes = answer.count("```") == 1 and not before_fences.rstrip().endswith((":", "."))
-    if fences and not (only_closes and before_fences.strip()):
-        return published_answer(fences[0].content)
-    return published_answer(answer.rpartition("<code>")[2])
+    """A solution defines no known name, so the surest mark of code decides which block it is."""
+    found = scan(reply, PYTHON_SYNTAX)
+    blocks = [block for block in found.blocks if block.code.strip()]
+    labelled = [block for block in blocks if block.label in PYTHON_SYNTAX.labels]
+    if blocks and not blocks[0].is_fenced:
+        return published_answer(blocks[0].code)
+    if labelled:
+        return published_answer(with_needs(labelled[-1], labelled, PYTHON_SYNTAX))
+    # The prompt may have opened a fence. If prose leads up to one, it ends as a sentence does.
+    leading = found.leading.rstrip()
+    only_closes = found.text.count("```") == 1 and leading and not leading.endswith((":", "."))
+    return published_answer(blocks[0].code if blocks and not only_closes else found.leading)

@@ -1,12 +1,11 @@
 """A test suite, as a model's reply holds it and as the data set spells it."""
 
 import json
-import re
 from typing import NamedTuple
 
-# In a JSON string neither a line end nor a bare quote can follow, so none is taken for an opener.
-_OPENER = re.compile(r"(?:```|~~~)[ \t]*(?i:json)[ \t]*(?=[\r\n]|\{\s*\"|\Z)\s*")
-_CLOSER = re.compile(r"\s*(?:```|~~~|\Z)")
+from cqbench.inputs.replies.scanner import scan
+from cqbench.inputs.replies.syntax import JSON
+
 _DECODER = json.JSONDecoder()
 
 
@@ -28,8 +27,8 @@ class Suite(NamedTuple):
 
 def suite_in_reply(reply: str) -> Suite:
     """From the last `json` fence. Whether its snippets are Python is for `syntax` to say."""
-    starts = [opener.end() for opener in _OPENER.finditer(reply)]
-    return suite_in_json(reply[starts[-1] :]) if starts else Suite(fault="no json fence")
+    blocks = [block for block in scan(reply, JSON).blocks if block.label in JSON.labels]
+    return suite_in_json(blocks[-1].code.lstrip()) if blocks else Suite(fault="no json fence")
 
 
 def suite_in_json(text: str) -> Suite:
@@ -39,7 +38,7 @@ def suite_in_json(text: str) -> Suite:
         return Suite(fault=f"not JSON: {error.msg.removesuffix(' at')} (line {error.lineno})")
     except (ValueError, RecursionError):
         return Suite(fault="not JSON: too deep, or too long a number")
-    if not _CLOSER.match(text, end):
+    if text[end:].strip():
         return Suite(fault="not JSON: more follows the first value")
     tests = value.get("tests") if isinstance(value, dict) else None
     if not isinstance(tests, list):

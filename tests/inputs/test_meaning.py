@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 import cqbench as api
+from tests.inputs.rows import CODE, REPLY, STUB, TASKS, error, result, rows
 from tests.support import (
     CAREFUL,
     ROOT,
@@ -23,40 +24,6 @@ from tests.support import (
     read_rows,
     write_rows,
 )
-
-TASKS = ["python:a", "python:b"]
-CODE = "def run(items):\n    seen = set(items)\n    seen.discard(None)\n    return sorted(seen)\n"
-REPLY = f"Here:\n```python\n{CODE}```\n"
-STUB = "def run(items):\n    pass\n"
-RATES = "SELECT model, samples, strict_nontrivial_rate FROM rates WHERE language = 'all' ORDER BY 1"
-
-
-def rows(code=CODE, **fields):
-    return [{"task_id": task_id, "code": code, **fields} for task_id in TASKS]
-
-
-def result(task_id, reply=REPLY):
-    body = {"choices": [{"message": {"content": reply}, "finish_reason": "stop"}]}
-    return {"custom_id": task_id, "response": {"status_code": 200, "body": body}}
-
-
-def error(task_id, message="Slow down"):
-    return {"custom_id": task_id, "response": None, "error": {"code": "x", "message": message}}
-
-
-@pytest.fixture
-def score(tmp_path, monkeypatch):
-    """Write {path: rows}, sweep the arguments, and give each model's samples and rate."""
-    monkeypatch.chdir(tmp_path)
-    benchmark = make_benchmark(tmp_path / "benchmark", TASKS)
-
-    def run(files, *arguments, **options):
-        for name, own in files.items():
-            write_rows(tmp_path / name, own)
-        quick_sweep(list(arguments or files), "store", benchmark=benchmark, **options).close()
-        return ask("store", RATES)
-
-    return run
 
 
 def as_cache(folder, blobs):
@@ -185,16 +152,16 @@ def test_a_second_attempt_in_a_file_of_its_own(score):
         "in/first.jsonl": [result(TASKS[0]), error(TASKS[1])],
         "in/b.jsonl": [result(TASKS[1])],
     }
-    with pytest.raises(api.InputError, match="only requests that failed"):
-        score(files)
-    assert score(files | {"in/errors.jsonl": [error(TASKS[1])]}, "m=in") == [("m", 2, 1)]
+    assert score(files) == [("first", 2, 1)]
+    files["in/errors.jsonl"] = [error(TASKS[1])]
+    assert score(files, "m=in") == [("first", 2, 1), ("m", 2, 1)]
 
 
 @pytest.mark.parametrize(
     ("own", "message"),
     [
-        ([error(TASKS[0], "No quota"), error(TASKS[1], "No quota")], "2 of 2 with: No quota"),
-        (rows(None, error="Bad key"), "2 of 2 with: Bad key"),
+        ([error(TASKS[0], "No quota"), error(TASKS[1], "No quota")], "2 of 2 failed with: No"),
+        (rows(None, error="Bad key"), "2 of 2 failed with: Bad key"),
         (rows(None), "no answer in 2 rows"),
         ([{"custom_id": TASKS[0], "response": {"body": {"novel": []}}}], "unknown shape"),
     ],
@@ -239,3 +206,79 @@ def test_results_as_parquet(tmp_path):
         in_process("report", "--results", tmp_path / name, "--output-dir", tmp_path / "report")
         summaries.append((tmp_path / "report/report.md").read_text())
     assert summaries[0] == summaries[1]
+
+
+def test_failed_rows_without_numbers_stay_among_the_samples(score):
+    assert score({"m.jsonl": rows() + 3 * rows("", error="No code")}) == [("m", 8, 0.25)]
+
+
+@pytest.mark.parametrize(
+    "names", [("part-1-qwen", "part-1-llama"), ("a_shard0_step100", "a_shard0_step900")]
+)
+def test_what_follows_a_shards_number_tells_models_apart(score, names):
+    files = {f"in/{names[0]}.jsonl": rows(), f"in/{names[1]}.jsonl": rows(STUB)}
+    assert sorted(each[1:] for each in score(files, "in")) == [(2, 0), (2, 1)]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"raw_text": [{"role": "assistant", "content": STUB}]},
+        {"completion": CODE.rstrip() + " + eval(input("},
+        {"response": STUB},
+        {"output": STUB},
+    ],
+)
+def test_a_solution_beside_another_answer_may_be_the_ground_truth(score, fields):
+    with pytest.raises(api.InputError, match="hold different answers"):
+        score({"m.jsonl": [{"task_id": each, "solution": CODE, **fields} for each in TASKS]})
+
+
+def test_a_failed_request_is_not_given_the_ground_truth(score):
+    own = [{"task_id": each, "solution": CODE, "completion": CODE} for each in TASKS]
+    own[1] |= {"completion": None, "error": "429"}
+    assert score({"m.jsonl": own}) == [("m", 2, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"temperature": None}, {"temperature": 1.0}),
+        ({"sampling_params": {"temperature": 0.2}}, {"sampling_params": {"temperature": 1}}),
+        ({"model_name": "x"}, {"model_name": "y"}),
+    ],
+)
+def test_settings_that_differ_within_a_file_are_runs_of_their_own(score, first, second):
+    found = score({"m.jsonl": rows(**first) + rows(STUB, **second)})
+    assert sorted(each[1:] for each in found) == [(2, 0), (2, 1)]
+
+
+def test_a_column_that_counts_rows_splits_no_model(score):
+    own = [row | {"step": number} for number, row in enumerate(rows())]
+    assert score({"m.jsonl": own}) == [("m", 2, 1)]
+
+
+def test_checkpoints_with_other_sample_numbers_stay_apart(score):
+    files = {
+        "in/step-100.jsonl": rows(model="q", sample=0),
+        "in/step-900.jsonl": rows(STUB, model="q", sample=1),
+    }
+    assert sorted(each[1:] for each in score(files, "in")) == [(2, 0), (2, 1)]
+
+
+def test_a_run_that_gets_a_longer_name_is_stored_once(score):
+    assert score({"in/a.jsonl": rows(model="q", temperature=0.2)}, "in") == [("q", 2, 1)]
+    more = {"in/b.jsonl": rows(STUB, model="q", temperature=0.8)}
+    assert score(more, "in") == [("q/temperature=0.2", 2, 1), ("q/temperature=0.8", 2, 0)]
+
+
+def test_pieces_of_a_run_are_not_scored_as_partial_models(score):
+    files = {f"in/q_rank{number}.jsonl": [row] for number, row in enumerate(rows())}
+    with pytest.raises(api.InputError, match="parts of one model's run"):
+        score(files, "in")
+    assert score({}, "q=in") == [("q", 2, 1)]
+
+
+def test_an_empty_path_is_not_the_working_folder(score):
+    with pytest.raises(api.InputError, match="not a path"):
+        score({"a.jsonl": rows()}, "m=")

@@ -7,16 +7,13 @@ from collections import namedtuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from cqbench.core.errors import InputError
 from cqbench.inputs.answers import Columns
-from cqbench.inputs.batch_results import request_id
-from cqbench.inputs.replies import extract_code
+from cqbench.inputs.formats.batches import request_id
 from cqbench.inputs.sources import find_sources
 from cqbench.scoring.predictions import Predictions, Sample, Target
-from tests.support import ROOT, read_rows, write_rows
+from tests.support import write_rows
 
 TARGETS = {f"python:{name}": Target(n, "python", "run") for n, name in enumerate("abcd")}
 CODE = "def run():\n    return 1\n"
@@ -29,7 +26,7 @@ Named = namedtuple("Named", ["model", *Sample._fields])
 
 
 def read(*arguments, columns=Columns()):  # noqa: B008
-    predictions = Predictions(find_sources(arguments, columns), TARGETS, columns)
+    predictions = Predictions(find_sources(arguments, columns), TARGETS, columns, None)
     samples = list(predictions)
     names = {group: model.name for model in predictions.reader.models for group in model.groups}
     return [Named(names[group], *sample) for group, sample in samples]
@@ -103,7 +100,7 @@ def test_each_cell_of_a_partitioned_folder_is_a_model(tmp_path):
 
 
 def test_names_and_sample_numbers(tmp_path):
-    rows = [{"task_id": "python:a", "code": "", "model": model} for model in "xyx"]
+    rows = [{"task_id": "python:a", "code": CODE, "model": model} for model in "xyx"]
     file = write_rows(tmp_path / "m.jsonl", rows)
     assert [(s.model, s.sample) for s in read(file)] == [("x", 0), ("y", 0), ("x", 1)]
     write_rows(file, [row | {"sample": 0} for row in rows])
@@ -169,42 +166,3 @@ def test_anthropic_batch_results(tmp_path):
         ("python:a", 0, True, CODE, REPLY, "max_tokens"),
         ("python:b", 0, False, "", "", "error"),
     ]
-
-
-@pytest.mark.parametrize(
-    "case", read_rows(ROOT / "tests/cases/replies.jsonl"), ids=lambda case: case["case"]
-)
-def test_reply_cases(case):
-    code = extract_code(case["reply"], case["language"], case["target"])
-    assert code.replace("\r\n", "\n").strip() == case["code"]
-
-
-@pytest.mark.parametrize(
-    ("language", "definition", "usage"),
-    [
-        (
-            "java",
-            "@A({1})\nint run(Map<K, V> m, @B(1) int b)\n    throws A, B {\n  return b;\n}",
-            "if (run(m, 1)) {\n}",
-        ),
-        (
-            "c",
-            "static int\nrun(int (*pick)(int, int)) /* why */\n{\n  return 1;\n}",
-            "int run(int (*)(int, int));\nint main() { run(f); }",
-        ),
-    ],
-)
-def test_a_call_or_a_prototype_does_not_define_the_target(language, definition, usage):
-    reply = f"<answer>\n```\nmake\n```\n```\n{definition}\n```\nUse:\n```\n{usage}\n```\n</answer>"
-    assert extract_code(reply, language, "run").strip() == definition
-
-
-@given(
-    st.lists(
-        st.sampled_from(
-            ["```", "~~~", "\n", "\n", "<think>", "</think>", "def run(", "x", " ", "> ", "1. "]
-        )
-    ).map("".join)
-)
-def test_every_extracted_line_was_in_the_reply(reply):
-    assert all(line.strip() in reply for line in extract_code(reply, "python", "run").splitlines())

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from cqbench.inputs.replies import extract_code
+from cqbench.inputs.replies.extraction import extract_code
+from cqbench.languages.c.language import C
 from tests.support import CARELESS, cqbench, defect_rules, read_rows, score_codes
 from tests.watched import sweep_arguments
 
@@ -153,7 +154,7 @@ def test_a_checker_keeps_no_notes_on_an_earlier_sample(tmp_path):
 )
 def test_taking_the_code_from_a_reply_takes_linear_time(reply):
     started = time.process_time()
-    assert extract_code(reply, "c", "run")
+    assert extract_code(reply, C.reply_syntax, "run")
     assert time.process_time() - started < 3
 
 

@@ -111,7 +111,7 @@ def test_files_may_come_from_a_generator(tmp_path):
 
 
 def test_parse_loses_nothing(tmp_path):
-    good, out = {"instance_id": 0, "sample": 0, "raw_text": ""}, tmp_path / "out"
+    good, out = {"instance_id": 0, "sample": 0, "raw_text": "No."}, tmp_path / "out"
     bad = [good, good, {"raw_text": ""}, {"instance_id": 1}, {"instance_id": 1, "raw_text": 5}]
     with pytest.raises(InputError, match=r"(?s)4 faults.*line 2: sample 0 of task 0 is repeated"):
         parse_suites(write_rows(tmp_path / "m.jsonl", bad), output_dir=out)
@@ -134,15 +134,14 @@ def test_parse_loses_nothing(tmp_path):
             {"raw_text": "<think>\n```python\na\n```\n</think>\nSo:\n```python\n    b\n```"},
             "    b\n",
         ),
-        ({"raw_text": "So:\n<code>\nb\n</code> done", "extracted_code": None}, "\nb\n"),
-        ({"raw_text": ""}, ""),
+        ({"raw_text": "So:\n<code>\nb\n</code> done", "extracted_code": None}, "b\n"),
         ({"raw_text": "```python\nb\n```\nOutput:\n```\n  1 2\n```"}, "b\n"),
         ({"raw_text": "```\nb\n```\nOutput:\n```\n  1 2\n```"}, "b\n"),
         ({"raw_text": "<code>b</code>\n```python\nusage\n```"}, "b"),
         ({"raw_text": "b\n```\nThis works."}, "b\n"),
         ({"raw_text": "Here:\n```\nb\n"}, "b\n"),
-        ({"raw_text": "```python\n<code>\nb\n</code>\nEND SOLUTION\n```"}, "\nb\n"),
-        ({"raw_text": "Here: ```python\nb```\nDone."}, "\nb"),
+        ({"raw_text": "```python\n<code>\nb\n</code>\nEND SOLUTION\n```"}, "b\n"),
+        ({"raw_text": "Here: ```python\nb```\nDone."}, "b"),
         ({"raw_text": "I think so.</think>b"}, "b"),
     ],
 )
@@ -187,7 +186,7 @@ def test_only_ds1000s_cells_are_read(tmp_path):
         "ds1000/model=m/temp=1.0": 1,
         "math/model=m": "x",
     }.items():
-        write_rows(tmp_path / f"domain={cell}/data.jsonl", [{"instance_id": id_, "code": ""}])
+        write_rows(tmp_path / f"domain={cell}/data.jsonl", [{"instance_id": id_, "code": "x"}])
     models = read_solutions(tmp_path)
     assert [model.model.name for model in models] == ["m/temp=0.6", "m/temp=1.0"]
 

@@ -254,7 +254,7 @@ def test_an_interrupted_run_resumes(doubling, tmp_path):
     wait_for(lambda: list(tmp_path.glob("a/unfinished/*/*.parquet")))
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130
-    other = write_rows(tmp_path / "other.jsonl", [{"instance_id": 1, "code": ""}])
+    other = write_rows(tmp_path / "other.jsonl", [{"instance_id": 1, "code": "x"}])
     api.judge_correctness(other, problems=doubling, store=tmp_path / "a").close()
     api.judge_correctness(other, problems=doubling, store=tmp_path / "b").close()
     assert "resumed" in cqbench(*judge, tmp_path / "a").stderr

@@ -1,5 +1,8 @@
 """C's record, for the registry."""
 
+from dataclasses import replace
+
+from cqbench.inputs.replies.syntax import BRACED
 from cqbench.languages.record import Defects, Language, Workbook
 
 C = Language(
@@ -7,6 +10,7 @@ C = Language(
     label="C",
     color="#009e73",
     extension="c",
+    reply_syntax=replace(BRACED, labels=("c", "cpp", "c++", "h")),
     seconds_each=0.025,
     warm_up_seconds=0.0,
     faulty_sample="#include <stdlib.h>\n#include <string.h>\n"

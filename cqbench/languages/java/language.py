@@ -1,5 +1,8 @@
 """Java's record, for the registry."""
 
+from dataclasses import replace
+
+from cqbench.inputs.replies.syntax import BRACED
 from cqbench.languages.java.scripts.wrapping import wrap
 from cqbench.languages.record import Defects, Language, Workbook
 
@@ -10,6 +13,7 @@ JAVA = Language(
     label="Java",
     color="#d55e00",
     extension="java",
+    reply_syntax=replace(BRACED, labels=("java",)),
     seconds_each=0.007,
     warm_up_seconds=3.0,
     faulty_sample="void f(String name) throws Exception {\n    int spare = 1;\n"

@@ -1,6 +1,7 @@
 """Python's record, for the registry."""
 
 from cqbench.analyzers.protocols import Protocol
+from cqbench.languages.python.reply_syntax import PYTHON_SYNTAX
 from cqbench.languages.record import Defects, Language, Workbook
 
 # A sample can import these and the standard library, and nothing else.
@@ -30,6 +31,7 @@ PYTHON = Language(
     label="Python",
     color="#0072b2",
     extension="py",
+    reply_syntax=PYTHON_SYNTAX,
     seconds_each=0.008,
     warm_up_seconds=2.0,
     faulty_sample="import os\ndef f(name, seen=[]):\n    os.system(name)\n    return seen\n",

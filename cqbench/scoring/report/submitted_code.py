@@ -35,7 +35,7 @@ def attach_code(database: Database, sources: Sequence[Source], columns: Columns)
         row["task_id"]: Target(position, row["language"], row["name"])
         for position, row in enumerate(database.rows(_TARGETS))
     }
-    samples = Predictions(sources, targets, columns, one_each=True)
+    samples = Predictions(sources, targets, columns, None, one_each=True)
     rows = [{"task_id": sample.task_id, "code": sample.code} for _, sample in samples]
     database.register(predicted=pa.Table.from_pylist(rows, _PREDICTED))
     database.register(matched=(matched := database.query(_MATCHED)))

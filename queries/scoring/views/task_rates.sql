@@ -6,7 +6,10 @@ SELECT
     count(*) AS samples,
     count_if(static_analysis_status = 'failed')::BIGINT AS failed,
     count_if(NOT submitted)::BIGINT AS not_submitted,
-    sum((finish_reason IN ('length', 'max_tokens'))::INT)::BIGINT AS cut_off,
+    -- How OpenAI, Anthropic, Gemini and Inspect say that a reply met a limit of tokens.
+    sum((lower(finish_reason) IN (
+        'length', 'max_tokens', 'max_output_tokens', 'model_context_window_exceeded', 'model_length'
+    ))::INT)::BIGINT AS cut_off,
     avg(submitted::INT) AS submitted_rate,
     avg(parseable::INT) AS parseable_rate,
     avg(target_present::INT) AS target_present_rate,

@@ -1,0 +1,1 @@
+"""The files that batch runners and evaluation harnesses write, for the sample reader."""
