@@ -18,6 +18,11 @@ test: .venv/installed  ## Run the tests, with the real analyzers
 test-ds1000: .venv/installed  ## Check `cqbench suites` on all of DS-1000, TensorFlow and PyTorch too
 	$(BIN)/python -m pytest -q -s -n0 tests/suites/test_ds1000.py --all-problems
 
+.PHONY: test-real-model
+test-real-model: .venv/installed  ## Check `cqbench generate` on a small model; needs llama-server
+	$(BIN)/python -m pip install --quiet -e '.[real-model]'
+	$(BIN)/python -m tests.generation.real_server
+
 reference-data: .venv/installed  ## Download the public data that the outside checks compare with
 	$(BIN)/python -m perf.reference_data $(if $(SOURCE),--source "$(SOURCE)")
 

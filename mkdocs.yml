@@ -30,6 +30,7 @@ nav:
   - index.md
   - How-to guides:
       - guides/scoring.md
+      - guides/generating.md
       - guides/comparing.md
       - guides/reports.md
       - guides/questions.md

@@ -1,1 +1,1 @@
-"""Gets, checks, builds and samples benchmarks, and writes their prompts."""
+"""Gets, checks, builds and samples benchmarks, and gives their prompts."""

@@ -17,7 +17,7 @@ from cqbench.core.terminal import tell
 # The module of every command, under its heading in `--help` and in the command reference.
 _MODULES = {
     "Get started": ["demo", "doctor"],
-    "Score models": ["prompts", "validate", "sweep", "evaluate", "submit"],
+    "Score models": ["generate", "prompts", "validate", "sweep", "evaluate", "submit"],
     "Read the results": ["report", "sql", "compare", "subset_results"],
     "Get or make a benchmark": ["fetch", "subset", "build", "audit"],
     "Judge test suites": ["suites"],

@@ -18,7 +18,7 @@ Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 
-def _group(argument: str, build: Callable[..., object], **options: Decorator) -> Decorator:
+def grouped(argument: str, build: Callable[..., object], **options: Decorator) -> Decorator:
     """Add these options, and pass the command `build(**their values)` as `argument`."""
 
     def decorate(command: Command) -> Command:
@@ -59,7 +59,7 @@ def _columns(
     return Columns(id_column, code_column, reply_column, sample_column, model_column)
 
 
-method = _group(
+method = grouped(
     "method",
     _method,
     protocol=click.option(
@@ -88,7 +88,7 @@ method = _group(
         help="Another PMD 7 from conda-forge. Its results count as another rule set.",
     ),
 )
-resources = _group(
+resources = grouped(
     "resources",
     _resources,
     workers=click.option(
@@ -129,8 +129,8 @@ _ROW_COLUMNS = {
         "--reply-column", metavar="NAME", help="The column with a raw reply, to extract code from."
     ),
 }
-columns = _group("columns", _columns, **_ROW_COLUMNS)
-sweep_columns = _group(
+columns = grouped("columns", _columns, **_ROW_COLUMNS)
+sweep_columns = grouped(
     "columns",
     _columns,
     **_ROW_COLUMNS,

@@ -3,10 +3,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cqbench.cli import demo, options
+from cqbench.cli import asking, demo, options
 
 if TYPE_CHECKING:
     from cqbench.engine.jobs import Resources
+    from cqbench.generation.endpoint import Endpoint
+    from cqbench.generation.sampling import Sampling
 
 _problems = click.option(
     "--problems",
@@ -14,6 +16,13 @@ _problems = click.option(
     default="ds1000",
     show_default=True,
     help="A file in DS-1000's format, `ds1000` once fetched, or `example`.",
+)
+_role = click.option(
+    "--role",
+    type=click.Choice(["solutions", "tests"]),
+    default="solutions",
+    show_default=True,
+    help="What the model is to write.",
 )
 
 
@@ -60,6 +69,64 @@ def command() -> None:
     These commands run model-written code, in a sandbox. New here? Run `cqbench suites demo`.
     ROLLOUTS and SOLUTIONS are files, folders or NAME=PATH.
     """
+
+
+@command.command("generate")
+@_problems
+@_role
+@asking.endpoint
+@asking.sampling
+@asking.answers
+@options.resources
+def generate_answers(
+    problems: str,
+    role: str,
+    endpoint: "Endpoint",
+    sampling: "Sampling",
+    output: str,
+    store: str | None,
+    name: str | None,
+    **judging: Any,
+) -> None:
+    """Ask a model's server for solutions or test suites, and judge them.
+
+    Each answer is saved as it comes, and the same command asks only for those that are missing.
+    With --store, solutions then go through `correctness`, and suites through `faithfulness`.
+    """
+    import cqbench
+    from cqbench.generation.generate import generate
+    from cqbench.suites.problems import Problems
+    from cqbench.suites.prompts import problem_prompts
+    from cqbench.suites.recording import Destination
+    from cqbench.suites.report.console import print_correctness, print_faithfulness
+
+    of_tests = role == "tests"
+    prompts = problem_prompts(Problems.find(problems), of_tests=of_tests)
+    if store is None:
+        return generate(prompts, sampling, endpoint, output)
+    Destination.of(store, problems, **judging)  # checked now, before any answer is paid for
+    generate(prompts, sampling, endpoint, output)
+    judge = cqbench.judge_faithfulness if of_tests else cqbench.judge_correctness
+    with judge({name or sampling.model: output}, problems=problems, store=store, **judging) as done:
+        return (print_faithfulness if of_tests else print_correctness)(done)
+
+
+@command.command("prompts")
+@_problems
+@_role
+@asking.sampling
+@asking.batch
+def write_prompts(problems: str, role: str, **settings: Any) -> None:
+    """Write a batch of requests for solutions or test suites.
+
+    `correctness` or `faithfulness` reads the batch's results as they are.
+    """
+    from cqbench.suites.problems import Problems
+    from cqbench.suites.prompts import problem_prompts
+
+    prompts = problem_prompts(Problems.find(problems), of_tests=role == "tests")
+    judge = "suites faithfulness" if role == "tests" else "suites correctness"
+    asking.write_batch(prompts, judge, f"--problems {problems}", **settings)
 
 
 @command.command("parse")

@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Protocol, TypeVar
@@ -33,8 +33,13 @@ class Show(Protocol):
 
 
 @contextmanager
-def progress(title: str, total: int, *, timed: bool = True) -> Iterator[Show]:
-    """Yield a function that takes the count done so far: a bar on a terminal, lines in a log."""
+def progress(
+    title: str, total: int, *, timed: bool = True, note: Callable[[], str] | None = None
+) -> Iterator[Show]:
+    """Yield a function that takes the count done so far: a bar on a terminal, lines in a log.
+
+    What `note` returns is shown after the estimate of the time left.
+    """
     started = last_line = time.monotonic()
 
     def figures(done: int, share: float) -> str:
@@ -42,7 +47,9 @@ def progress(title: str, total: int, *, timed: bool = True) -> Iterator[Show]:
             return f"{done:,} of {total:,}"
         elapsed = time.monotonic() - started
         left = timedelta(seconds=round(elapsed * (1 - share) / share))
-        return f"{share:.0%}, {done:,} of {total:,}, {share * total / elapsed:,.0f}/s, {left} left"
+        rate = share * total / elapsed
+        pace = f"{rate:,.{2 * (rate < 10)}f}/s, {left} left"
+        return f"{share:.0%}, {done:,} of {total:,}, {pace}" + (f", {note()}" if note else "")
 
     def log(done: int, share: float | None = None) -> None:
         nonlocal last_line

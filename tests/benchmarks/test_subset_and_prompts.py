@@ -10,9 +10,11 @@ import pytest
 from pydantic import TypeAdapter
 
 from cqbench import sweep
-from cqbench.benchmarks import prompts
+from cqbench.benchmarks.prompts import benchmark_prompts
 from cqbench.benchmarks.subset import sample_ids, subset
 from cqbench.core.errors import InputError
+from cqbench.generation.batch_files import BATCH_LIMITS, write_requests
+from cqbench.generation.sampling import Sampling
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.method import Method
 from tests.support import STARTER, cqbench, make_benchmark, read_rows, write_rows
@@ -132,9 +134,9 @@ def test_sweep_reads_the_results_of_the_requests(runner, tmp_path):
 
 @pytest.mark.parametrize("limits", [(25, 10**9), (10**9, 15_000)])
 def test_a_batch_over_the_vendors_limit_is_split(limits, tmp_path, monkeypatch):
-    monkeypatch.setitem(prompts.BATCH_LIMITS, "openai", limits)
-    batch, output = prompts.Batch("openai", "m", 3, 100), str(tmp_path / "r.jsonl")
-    prompts.write_requests(Benchmark.find(STARTER), batch, ["c"], output, overwrite=False)
+    monkeypatch.setitem(BATCH_LIMITS, "openai", limits)
+    prompts = benchmark_prompts(Benchmark.find(STARTER), ["c"])
+    write_requests(prompts, Sampling("m", 3, 100), str(tmp_path / "r.jsonl"), runner="openai")
     files = list(tmp_path.glob("r-*-of-*.jsonl"))
     assert all(len(read_rows(f)) <= limits[0] and f.stat().st_size <= limits[1] for f in files)
     assert len({row["custom_id"] for file in files for row in read_rows(file)}) == 3 * 20
@@ -192,4 +194,4 @@ def test_a_task_without_a_prompt(tmp_path):
 
 def test_a_temperature_that_the_vendor_does_not_take():
     with pytest.raises(InputError, match="--temperature"):
-        prompts.Batch("anthropic", "m", 1, 100, temperature=0)
+        Sampling("m", 1, 100, temperature=0).checked("anthropic", None)

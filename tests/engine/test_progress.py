@@ -17,7 +17,7 @@ from tests.watched import sweep_arguments
 
 pytestmark = pytest.mark.slow
 
-FIGURES = r"(\d+)%, (\d+) of \d+, [\d,]+/s, \d+:\d\d:\d\d left"
+FIGURES = r"(\d+)%, (\d+) of \d+, [\d,.]+/s, \d+:\d\d:\d\d left"
 
 
 def test_the_share_goes_by_cost_and_moves_within_a_shard():

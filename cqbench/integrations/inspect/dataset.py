@@ -2,7 +2,7 @@
 
 from inspect_ai.dataset import MemoryDataset, Sample
 
-from cqbench.benchmarks.prompts import read_prompts
+from cqbench.benchmarks.prompts import benchmark_prompts
 from cqbench.integrations.inspect.settings import Settings
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
@@ -20,8 +20,8 @@ def dataset_of(settings: Settings) -> MemoryDataset:
         Sample(
             prompt,
             id=task_id,
-            metadata={"language": benchmark.targets[task_id].language, **settings.metadata},
+            metadata={"language": benchmark.targets[str(task_id)].language, **settings.metadata},
         )
-        for task_id, prompt in read_prompts(benchmark, languages).items()
+        for task_id, prompt, _ in benchmark_prompts(benchmark, languages).chosen()
     ]
     return MemoryDataset(samples, name=", ".join(benchmark.versions))
