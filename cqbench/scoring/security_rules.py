@@ -16,6 +16,17 @@ from cqbench.languages.registry import LANGUAGES, NAMES_IN_WORDS
 
 Rule = dict[str, Any]
 
+# The categories of Semgrep's registry whose rules need no CWE.
+_NOT_SECURITY = (
+    "best-practice",
+    "caching",
+    "compatibility",
+    "correctness",
+    "maintainability",
+    "performance",
+    "portability",
+    "style",
+)
 _NAMES_A_CWE = re.compile(r"\s*(CWE\D{0,3}\d|\d+\s*(:|$))", re.IGNORECASE)
 _KIND_OF_FILE = re.compile(r"[.*]\w[^/]*$")  # as in `*.html`, but not `src/**`
 
@@ -86,10 +97,11 @@ def _faults_of(rule: Rule) -> Iterator[tuple[str, str]]:
         return
     entries = cwe_entries(rule)
     category = str((rule.get("metadata") or {}).get("category") or "security")
-    if not entries and category.lower() == "security":
+    if not entries and category.lower() not in _NOT_SECURITY:
         yield (
             "has no `metadata.cwe`, so its findings would not count",
-            "Give it one, such as CWE-78, or a `metadata.category` other than security.",
+            "Give it one, such as CWE-78. If it finds no vulnerability, set `metadata.category` to "
+            f"one of {', '.join(_NOT_SECURITY)}.",
         )
     for entry in entries:
         if not _NAMES_A_CWE.match(entry):

@@ -23,6 +23,8 @@ Parameters = Sequence[object] | Mapping[str, object]
 
 _BATCH_ROWS = 2048
 _WRITES_FILES = re.compile(rb"(?i)(copy|export|attach)\b")
+# DuckDB turns Ctrl-C into errors of its own, which a caller's `except Exception` would swallow.
+_INTERRUPTED = re.compile(r"Query interrupted|INTERRUPT Error|failed: KeyboardInterrupt")
 # Locks every setting that makes DuckDB write to a path.
 _LOCK_SETTINGS = """
 SELECT list(name) FROM duckdb_settings()
@@ -63,6 +65,8 @@ class Store:
     def stream(self, query: str, parameters: Parameters = ()) -> Iterator[pa.RecordBatchReader]:
         """As `sql`, in batches, for a result too large to hold."""
         _require_read_only(query)
+        if isinstance(parameters, str) or not isinstance(parameters, Sequence | Mapping):
+            raise InputError(f"The parameters are {parameters!r}. Give a list, or a mapping.")
         with self.connection() as database:
             with _as_bad_input():
                 result = database.connection.sql(query, params=parameters)
@@ -84,10 +88,11 @@ class Store:
         try:
             database = self._idle.pop()
         except IndexError:
-            database = self._resources.enter_context(self.connect())
-            [(allowed,)] = database.connection.execute(_LOCK_SETTINGS).fetchall()
-            database.connection.execute("SET allowed_configs = ?", [allowed])
-            database.connection.execute("SET lock_configuration = true")
+            with _as_bad_input():
+                database = self._resources.enter_context(self.connect())
+                [(allowed,)] = database.connection.execute(_LOCK_SETTINGS).fetchall()
+                database.connection.execute("SET allowed_configs = ?", [allowed])
+                database.connection.execute("SET lock_configuration = true")
         try:
             yield database
         finally:
@@ -141,7 +146,9 @@ def _require_read_only(query: str) -> None:
 def _as_bad_input() -> Iterator[None]:
     try:
         yield
-    except (OSError, pa.ArrowException, duckdb.Error) as error:
+    except (OSError, RuntimeError, pa.ArrowException, duckdb.Error) as error:
+        if _INTERRUPTED.search(str(error)):
+            raise KeyboardInterrupt from None
         require_readable_files(error)
         raise InputError(str(error)) from None
 

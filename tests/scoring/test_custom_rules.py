@@ -82,6 +82,7 @@ def test_rules_that_count_as_meant(tmp_path):
     [
         ({"metadata": {}}, "no `metadata.cwe`"),
         ({"metadata": {"CWE": "CWE-95", "category": "security"}}, "no `metadata.cwe`"),
+        ({"metadata": {"category": "injection"}}, "no `metadata.cwe`"),
         ({"metadata": {"cwe": "injection"}}, "has the CWE 'injection'"),
         ({"paths": {"include": ["src/**"]}}, "`paths`"),
         ({"paths": {"include": ["views.py"]}}, "`paths`"),

@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -138,3 +139,16 @@ def test_a_released_stores_suites(tmp_path):
     [copy] = store.glob("faithfulness/*/*/data.parquet")
     assert pq.read_metadata(copy).num_rows == 47
     assert ask(store, "FROM agreement") == []
+
+
+def test_ctrl_c_in_a_query_is_a_keyboard_interrupt(store):
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with api.open_store(store) as opened:
+        opened.sql("SELECT 1")
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        with pytest.raises(KeyboardInterrupt):
+            opened.sql("SELECT sum(hash(range)) FROM range(1e12::BIGINT)")
+        signal.signal(signal.SIGALRM, before)
+        assert opened.sql("SELECT ? AS n", [3]).to_pylist() == [{"n": 3}]
+        with pytest.raises(api.InputError, match="Give a list"):
+            opened.sql("SELECT ?", 3)
