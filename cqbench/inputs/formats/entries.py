@@ -120,9 +120,10 @@ class EntryReader:
 
 
 def _output(sample: Any) -> Answer:
-    if not sample.output.choices:
+    if not (sample.output.choices or sample.output.completion):
         return failed(sample.error.message if sample.error else "no output")
-    return Answer(None, reply_text(sample.output.completion), sample.output.stop_reason)
+    reason = sample.output.stop_reason if sample.output.choices else None
+    return Answer(None, reply_text(sample.output.completion), reason)
 
 
 def _continuations(texts: list[str]) -> list[Answer]:

@@ -16,6 +16,7 @@ QUOTED = rf"""(?<!\\)"(?:\\.|[^"\\\n])*+"|{_AFTER_NO_WORD}'(?:\\.|[^'\\\n])*+'""
 TEXT_BLOCK = r'(?<!\\)"""(?s:\\.|[^"\\]|"(?!""))*+"""'
 REST_OF_LINE = r"(?:[^\n`]|`(?!``+[ \t\r]*$))*+"  # a closing fence may follow a comment
 IDENTIFIER = r"[^\W\d][\w$]*"
+_LONGEST_LEAD = 100  # characters of `before_name`
 
 
 class Provides(NamedTuple):
@@ -32,7 +33,9 @@ class Syntax:
     strings: str
     comments: str
     first_words: str  # with which a line of code, unlike one of prose, may begin
-    definition: str = "(?!)"  # of a function called NAME
+    # What stands on each side of a function's name where it is defined.
+    before_name: str = ""
+    after_name: str = "(?!)"
     # Matches between two top-level statements, in code whose literals are blanked out.
     boundary: str = "(?!)"
     provides: Callable[[str], Provides] = lambda _: Provides()
@@ -40,9 +43,14 @@ class Syntax:
     completed: Callable[[str, str], str | None] = lambda _signature, _text: None
 
     def defines(self, name: str, code: str) -> re.Match[str] | None:
-        if name not in code:
-            return None
-        return re.search(self.definition.replace("NAME", re.escape(name)), code, re.MULTILINE)
+        """Matches from the name's end. A pattern for each name would be slow to compile."""
+        before, after = self._around_name
+        start = -1
+        while (start := code.find(name, start + 1)) >= 0:
+            found = after.match(code, start + len(name))
+            if found and before.search(code, max(start - _LONGEST_LEAD, 0), start):
+                return found
+        return None
 
     def looks_like_code(self, text: str) -> bool:
         return bool(self._start.match(text))
@@ -56,6 +64,10 @@ class Syntax:
             return '"' * len(found[0]) if strings else found[0]
 
         return self._literal.sub(blank, code)
+
+    @cached_property
+    def _around_name(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        return re.compile(rf"{self.before_name}\Z", re.MULTILINE), re.compile(self.after_name)
 
     @cached_property
     def _start(self) -> re.Pattern[str]:
@@ -103,7 +115,8 @@ BRACED = Syntax(
     comments=rf"//{REST_OF_LINE}|/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/",
     first_words=r"# ?(?:include|define|if)|import [\w.* ]+;|package |/[*/]|@\w|typedef "
     r"|(?:public|private|protected|static) |(?:[\w<>\[\],.*]{1,80} +){1,6}\**\w+ ?\([^\n.]{0,500}$",
-    definition=rf"(?<![\w$.])(?<!new )NAME\s*{_PARAMETERS}{_BEFORE_BODY}\{{",
+    before_name=r"(?<![\w$.])(?<!new )",
+    after_name=rf"\s*{_PARAMETERS}{_BEFORE_BODY}\{{",
     boundary=r"(?:[;}]|^[ \t]*#.*[^\\\r\n])[ \t\r]*\n",
     provides=_braced_provides,
     completed=_braced_completed,

@@ -37,7 +37,8 @@ PYTHON_SYNTAX = Syntax(
     comments=f"#{REST_OF_LINE}",
     first_words=r"(?:async )?def \w+ ?[(\[]|class \w+ ?[(:]|import \w|from [\w.]+ import |@\w"
     r'''|"""|\'\'\'|[\w.]+ = ''',
-    definition=r"^[ \t]*(?:async[ \t]+)?def[ \t]+NAME[ \t]*[(\[]",
+    before_name=r"^[ \t]*(?:async[ \t]+)?def[ \t]+",
+    after_name=r"[ \t]*[(\[]",
     boundary=r"[^\s\\][ \t\r]*+\n(?=(?:[ \t\r]*+\n)*+(?!(?:else|elif|except|finally)\b)\S)",
     provides=_provides,
     completed=_completed,
