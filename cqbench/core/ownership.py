@@ -24,6 +24,7 @@ STORE = "store"
 MANIFEST, VIEWS = "manifest.json", "views.sql"  # at the top of every store
 ANY_CONTENT = "*"  # in place of a digest, for a file whose random name no user would choose
 Digests = dict[str, list[str]]  # by file name: the SHA-256 of each content that cqbench gave it
+OUTPUT_DIR_REMEDY = "Move it, or give --output-dir another folder."
 
 _DIGESTS = TypeAdapter(Digests)
 _PART_OF_A_STORE = re.compile(rf"(.*)/(?:{MANIFEST}|{VIEWS}|\.cqbench.*|data/[0-9a-f]{{16}}/[^/]+)")

@@ -13,13 +13,18 @@ from markupsafe import Markup
 from cqbench import __version__
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location
-from cqbench.core.ownership import OwnedFolder, is_store, require_no_input, require_writable
+from cqbench.core.ownership import (
+    OUTPUT_DIR_REMEDY,
+    OwnedFolder,
+    is_store,
+    require_no_input,
+    require_writable,
+)
 from cqbench.core.terminal import counted
 from cqbench.reporting.layout import Section, one_line
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-_REMEDY = "Move it, or give --output-dir another folder."
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def write_report(report: Report, folder: Location, inputs: Sequence[Location] = 
         if (folder / name).exists():
             require_no_input(folder / name, inputs)
     owned = OwnedFolder(folder, "report")
-    owned.write(files, _REMEDY)
+    owned.write(files, OUTPUT_DIR_REMEDY)
     owned.remove(owned.names() - files.keys())
     return folder / "report.html"
 

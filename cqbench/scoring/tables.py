@@ -8,7 +8,6 @@ from cqbench.store.catalog import schema
 SAMPLES, VERDICTS, FINDINGS = schema("samples"), schema("verdicts"), schema("findings")
 MODELS, RESAMPLES = schema("models"), schema("resamples")
 PER_MODEL = {"samples": SAMPLES, "verdicts": VERDICTS, "findings": FINDINGS}
-PER_STORE = ("tasks", "models", "resamples")
 
 RATES = (
     "submitted_rate",

@@ -9,7 +9,7 @@ import pyarrow as pa
 from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
-from cqbench.core.ownership import OwnedFolder, output_file
+from cqbench.core.ownership import OUTPUT_DIR_REMEDY, OwnedFolder, output_file
 from cqbench.inputs.models import ModelName
 from cqbench.inputs.sources import Source
 from cqbench.suites.problems import DS1000
@@ -17,7 +17,6 @@ from cqbench.suites.rows import ROLE
 
 _TEXT, _NUMBER, _FLAG = pa.large_string(), pa.int64(), pa.bool_()
 ROLLOUTS, VERDICTS = f"rollouts/domain={DS1000}/role={ROLE}", f"faithfulness/domain={DS1000}"
-_REMEDY = "Move it, or give --output-dir another folder."
 _LONGEST_NAME_BYTES = 255
 _PROBLEM = {"dataset": _TEXT, "instance_id": _NUMBER, "library": _TEXT, "perturbation_type": _TEXT}
 
@@ -67,10 +66,10 @@ class DataSetFolder:
     ) -> None:
         for author in authors:
             output_file(self.file(author), overwrite=overwrite, inputs=inputs, takes_parquet=True)
-            self.owned.require_replaceable([self._name(author)], _REMEDY)
+            self.owned.require_replaceable([self._name(author)], OUTPUT_DIR_REMEDY)
 
     def write(self, author: ModelName, content: Path) -> None:
-        self.owned.write({self._name(author): content}, _REMEDY)
+        self.owned.write({self._name(author): content}, OUTPUT_DIR_REMEDY)
 
     def _name(self, author: ModelName) -> str:
         return f"{self._part}/{_cell(author)}"
