@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from cqbench.engine.jobs import Job, Resources, Work
+from cqbench.engine.jobs import Job, Resources, ShardWorker
 from cqbench.engine.machine import usable_workers
 from cqbench.engine.ray_connection import connect
 from cqbench.engine.ray_executor import ClusterExecutor, RayExecutor
@@ -20,10 +20,10 @@ class Executor(Protocol):
     def capacity(self) -> int:
         """How many workers to ask for now."""
 
-    def worker(self) -> Work:
+    def worker(self) -> ShardWorker:
         """A new worker, which may still be starting."""
 
-    def await_ready(self, worker: Work) -> None:
+    def await_ready(self, worker: ShardWorker) -> None:
         """Wait until the worker can take shards."""
 
 
@@ -35,10 +35,10 @@ class _InProcessExecutor:
     def capacity(self) -> int:
         return self.workers
 
-    def worker(self) -> Work:
+    def worker(self) -> ShardWorker:
         return self.job.start(overlap=self.workers > 1)
 
-    def await_ready(self, worker: Work) -> None:
+    def await_ready(self, worker: ShardWorker) -> None:
         """There is nothing to wait for, since a worker starts its tools on first use."""
 
 
@@ -46,13 +46,13 @@ class _InProcessExecutor:
 def open_executor(job: Job, queue: ShardQueue, resources: Resources) -> Iterator[Executor]:
     if resources.address not in (None, "local"):
         with connect(resources.address) as call:
-            yield ClusterExecutor(call, job, queue.partitions, resources.workers)
+            yield ClusterExecutor(call, job, queue.partition_names, resources.workers)
         return
-    ensure_all(job.environments(queue.partitions))
+    ensure_all(job.environments(queue.partition_names))
     workers = resources.workers or usable_workers()
     needs_ray = workers > max(job.workers_without_ray, 1) and queue.seconds > RAY_WORTH_SECONDS
     if resources.address == "local" or needs_ray:
         with connect("local", min(workers, queue.useful_workers)) as call:
-            yield RayExecutor(call, job, queue.partitions, workers)
+            yield RayExecutor(call, job, queue.partition_names, workers)
     else:
         yield _InProcessExecutor(job, workers)

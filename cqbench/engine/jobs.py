@@ -18,7 +18,7 @@ from cqbench.core.errors import InputError
 from cqbench.toolchain.environment import Environment, pins_digest
 
 
-class Work(Protocol):
+class ShardWorker(Protocol):
     def run(self, partition: str, shard: pa.Table, /) -> pa.Table: ...
 
     def close(self) -> None:
@@ -28,13 +28,13 @@ class Work(Protocol):
 class Job(ABC):
     """A job is sent to every worker, so it must pickle."""
 
-    sources: ClassVar[
-        tuple[str, ...]
-    ] = ()  # the package's files and folders that results depend on
-    workers_without_ray: ClassVar[int] = 0  # how many one process can keep busy, however long
+    # The package's files and folders that the results depend on.
+    sources: ClassVar[tuple[str, ...]] = ()
+    # Up to this many workers can run as threads of the driver, however large the job is.
+    workers_without_ray: ClassVar[int] = 0
 
     @abstractmethod
-    def start(self, *, overlap: bool = False) -> Work: ...
+    def start(self, *, overlap: bool = False) -> ShardWorker: ...
 
     @abstractmethod
     def environments(self, partitions: Iterable[str], /) -> list[Environment]: ...

@@ -14,7 +14,7 @@ from cqbench.core.interrupts import run_uninterrupted
 from cqbench.core.terminal import Show, counted, progress, tell
 from cqbench.engine.errors import WorkerLostError, WorkerOutOfMemoryError
 from cqbench.engine.executors import Executor, open_executor
-from cqbench.engine.jobs import Job, Resources, Work
+from cqbench.engine.jobs import Job, Resources, ShardWorker
 from cqbench.engine.progress import ProgressEstimate
 from cqbench.engine.shards import Shard, ShardQueue
 
@@ -40,9 +40,10 @@ class _Pool:
         self._queue = queue
         self._keep = keep
         self._progress = ProgressEstimate(queue.seconds)
-        self._workers: dict[threading.Thread, Work] = {}
-        self._working: set[threading.Thread] = set()  # those whose workers are past their start
-        self._most_workers = sys.maxsize  # lowered whenever memory runs out
+        self._workers: dict[threading.Thread, ShardWorker] = {}
+        # The threads whose workers have finished starting and are running shards.
+        self._active: set[threading.Thread] = set()
+        self._worker_limit = sys.maxsize  # lowered whenever memory runs out
         self._changed = threading.Condition()
         self._stopping = False
         self._done = 0
@@ -52,7 +53,7 @@ class _Pool:
     def run(self, show: Show) -> None:
         try:
             while self._done < self._queue.total:
-                self._grow()
+                self._start_workers()
                 with self._changed:
                     self._changed.wait_for(self._is_over, _TICK_SECONDS)
                 if self._error:
@@ -71,44 +72,44 @@ class _Pool:
         for thread in filter(threading.Thread.is_alive, self._workers):
             thread.join(timeout=30)
 
-    def _grow(self) -> None:
+    def _start_workers(self) -> None:
         """Replace lost workers, and follow the executor's capacity while there is work for them."""
         self._workers = {
             thread: worker for thread, worker in self._workers.items() if thread.is_alive()
         }
-        wanted = min(self._executor.capacity(), self._queue.useful_workers, self._most_workers)
+        wanted = min(self._executor.capacity(), self._queue.useful_workers, self._worker_limit)
         for _ in range(wanted - len(self._workers)):
             worker = self._executor.worker()
             thread = threading.Thread(target=self._feed, args=(worker,), daemon=True)
             self._workers[thread] = worker
             thread.start()
 
-    def _feed(self, worker: Work) -> None:
+    def _feed(self, worker: ShardWorker) -> None:
         shard = None
         try:
             self._executor.await_ready(worker)
             warm: set[str] = set()
-            while self._may_work() and (shard := self._queue.take(warm, len(self._workers))):
-                self._run(worker, shard, warm)
+            while self._claim_slot() and (shard := self._queue.take(warm, len(self._workers))):
+                self._run_shard(worker, shard, warm)
         except WorkerLostError as error:
             self._recover(error, shard)
         except BaseException as error:
             self._fail(error)
         finally:
             with self._changed:
-                self._working.discard(threading.current_thread())
+                self._active.discard(threading.current_thread())
             worker.close()
 
-    def _may_work(self) -> bool:
-        """Whether this thread's worker may take a shard, or is one too many for the memory."""
+    def _claim_slot(self) -> bool:
+        """Mark this thread as active. False if the pool is stopping or at its worker limit."""
         with self._changed:
-            self._working.discard(threading.current_thread())
-            if self._stopping or len(self._working) >= self._most_workers:
+            self._active.discard(threading.current_thread())
+            if self._stopping or len(self._active) >= self._worker_limit:
                 return False
-            self._working.add(threading.current_thread())
+            self._active.add(threading.current_thread())
             return True
 
-    def _run(self, worker: Work, shard: Shard, warm: set[str]) -> None:
+    def _run_shard(self, worker: ShardWorker, shard: Shard, warm: set[str]) -> None:
         seconds = len(shard.rows) * self._job.seconds_each(shard.partition)
         warm_up = 0 if shard.partition in warm else self._job.warm_up_seconds(shard.partition)
         warm.add(shard.partition)
@@ -124,11 +125,12 @@ class _Pool:
     def _recover(self, error: WorkerLostError, shard: Shard | None) -> None:
         """Put a lost worker's shard back. The run fails only if the same loss keeps happening."""
         with self._changed:
-            # On a cluster, workers that have not started may only be waiting for a node.
-            using_memory = self._working if shard and len(self._working) > 1 else self._workers
-            workers = min(self._most_workers, len(using_memory))
+            # If the worker died on a shard beside other active ones, count only those: the rest
+            # may be waiting for a node. Otherwise workers that are starting may hold the memory.
+            using_memory = self._active if shard and len(self._active) > 1 else self._workers
+            workers = min(self._worker_limit, len(using_memory))
             if isinstance(error, WorkerOutOfMemoryError) and workers > 1:
-                self._most_workers = workers - 1
+                self._worker_limit = workers - 1
                 tell(f"Memory ran out. Going on with {counted(workers - 1, 'worker')}.")
             else:
                 self._count_loss(error, shard)

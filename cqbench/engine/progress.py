@@ -15,7 +15,7 @@ class ProgressEstimate:
         self._lock = threading.Lock()
         self._running: dict[object, tuple[float, float, float]] = {}
         self._finished = self._shown = 0.0
-        # Time taken over time expected is this machine's pace, which is 1 until a shard has ended.
+        # The pace is the time taken divided by the time expected. It is 1 until a shard has ended.
         self._taken = self._expected = 1e-6
 
     @contextmanager

@@ -133,7 +133,7 @@ class _Child:
             try:
                 self._channel.send((number, method, arguments))
             except BaseException as error:
-                self._hang_up()  # nothing can follow half a message
+                self._hang_up()  # a half-sent message leaves the connection unusable
                 if isinstance(error, OSError):
                     raise ToolError(_ENDED) from None
                 raise

@@ -10,7 +10,7 @@ import pyarrow as pa
 from cqbench.core.errors import ToolError
 from cqbench.core.terminal import counted, tell
 from cqbench.engine.actor import decode, encode
-from cqbench.engine.jobs import Job, Work
+from cqbench.engine.jobs import Job, ShardWorker
 from cqbench.engine.machine import WORKER_MEMORY_BYTES
 from cqbench.engine.ray_connection import Call
 
@@ -47,10 +47,10 @@ class RayExecutor:
     def capacity(self) -> int:
         return self._workers
 
-    def worker(self) -> Work:
+    def worker(self) -> ShardWorker:
         return _RayWorker(self._call)
 
-    def await_ready(self, worker: Work) -> None:
+    def await_ready(self, worker: ShardWorker) -> None:
         assert isinstance(worker, _RayWorker)
         theirs = self._call("start_worker", worker.number, self._partitions)
         if theirs != [self._job.fingerprint(partition) for partition in self._partitions]:

@@ -75,7 +75,7 @@ def _join(address: str, cpus: int, scratch: Path) -> Cluster:
         return Cluster(shared=False)
     if uploaded := os.environ.get(PACKAGE_URI):
         _init(address)
-        # Workers get only the package, and not the submitted job's other modules: its inputs.
+        # Ship only cqbench to the workers. A submitted job's other modules hold its inputs.
         return Cluster(shared=True, runtime_env={"py_modules": [uploaded]})
     _init(address, runtime_env={"py_modules": [str(copy_package(scratch))]})
     return Cluster(shared=True)

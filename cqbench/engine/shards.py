@@ -14,12 +14,18 @@ import pyarrow as pa
 from cqbench.engine.jobs import Job
 
 # A shard is long enough to repay the start of a batch analyzer, and short enough to redo.
-_SHARD_SECONDS = (1.0, 12.0)
+_MIN_SHARD_SECONDS, _MAX_SHARD_SECONDS = 1.0, 12.0
+# Shards are sized so that the remaining work would give each worker this many.
+_SHARDS_PER_WORKER = 2
+# A shard grows by up to this factor to take the rest of its partition, and so leaves no tiny one.
+_LAST_SHARD_FACTOR = 1.5
 
 
 @dataclass
 class Partition:
-    left: int
+    """The rows of one partition that have not been put in a shard yet."""
+
+    remaining: int
     batches: Iterator[pa.Table]
     _buffer: list[pa.Table] = field(default_factory=list)
 
@@ -28,7 +34,7 @@ class Partition:
             self._buffer.append(next(self.batches))
         rows = pa.concat_tables(self._buffer)
         self._buffer = [rows.slice(size)]
-        self.left -= size
+        self.remaining -= size
         return rows.take(pa.array(range(size)))  # copies, as a slice keeps its whole buffer
 
 
@@ -47,13 +53,13 @@ class ShardQueue:
         self._returned: list[Shard] = []
         self._running: Counter[str] = Counter()
         self._lock = threading.Lock()
-        self.partitions = list(partitions)
-        self.total = sum(partition.left for partition in partitions.values())
+        self.partition_names = list(partitions)
+        self.total = sum(partition.remaining for partition in partitions.values())
 
     @property
     def seconds(self) -> float:
         """The expected CPU time of what has not been handed out."""
-        return sum(map(self._seconds, self._partitions))
+        return sum(map(self._remaining_seconds, self._partitions))
 
     @property
     def useful_workers(self) -> int:
@@ -61,14 +67,14 @@ class ShardQueue:
 
         def for_partition(name: str) -> int:
             if self._shard_size:
-                return math.ceil(self._partitions[name].left / self._shard_size)
-            worth = max(_SHARD_SECONDS[0], self._job.warm_up_seconds(name))
-            return math.ceil(self._seconds(name) / worth)
+                return math.ceil(self._partitions[name].remaining / self._shard_size)
+            least_per_worker = max(_MIN_SHARD_SECONDS, self._job.warm_up_seconds(name))
+            return math.ceil(self._remaining_seconds(name) / least_per_worker)
 
         return len(self._returned) + sum(map(for_partition, self._partitions))
 
     def take(self, warm: set[str], workers: int) -> Shard | None:
-        """The next shard, if any, for a worker that has run the partitions `warm`."""
+        """The next shard, if any, for a worker that has warmed up for the partitions in `warm`."""
         with self._lock:
             shard = self._returned.pop() if self._returned else self._cut(warm, workers)
             if shard:
@@ -83,23 +89,29 @@ class ShardQueue:
 
     def _cut(self, warm: set[str], workers: int) -> Shard | None:
         def priority(name: str) -> tuple[bool, float]:
+            """Prefer a partition that the worker is warm for, then the one with the most work."""
             warm_up = 0 if name in warm else self._job.warm_up_seconds(name)
             if self._running[name]:
-                return name in warm, self._seconds(name) / (self._running[name] + 1) - warm_up
-            # Partitions that need warming go first: the others cost nothing to share out last.
-            return name in warm, self._seconds(name) + (math.inf if warm_up else 0)
+                # The worker would split the work with those already on it, after its own warm-up.
+                share = self._remaining_seconds(name) / (self._running[name] + 1)
+                return name in warm, share - warm_up
+            # Nobody is on this partition. If it needs a warm-up, start it early; partitions that
+            # need none are best kept for the end, when any idle worker can join them at no cost.
+            return name in warm, self._remaining_seconds(name) + (math.inf if warm_up else 0)
 
-        open_partitions = [name for name, partition in self._partitions.items() if partition.left]
+        open_partitions = [
+            name for name, partition in self._partitions.items() if partition.remaining
+        ]
         if not open_partitions:
             return None
         name = max(open_partitions, key=priority)
         partition = self._partitions[name]
-        shortest, longest = _SHARD_SECONDS
-        seconds = min(max(self.seconds / (2 * workers), shortest), longest)
+        seconds = self.seconds / (_SHARDS_PER_WORKER * workers)
+        seconds = min(max(seconds, _MIN_SHARD_SECONDS), _MAX_SHARD_SECONDS)
         size = self._shard_size or math.ceil(seconds / self._job.seconds_each(name))
-        if not self._shard_size and partition.left < size * 1.5:
-            size = partition.left
-        return Shard(name, partition.cut(min(size, partition.left)))
+        if not self._shard_size and partition.remaining < size * _LAST_SHARD_FACTOR:
+            size = partition.remaining
+        return Shard(name, partition.cut(min(size, partition.remaining)))
 
-    def _seconds(self, name: str) -> float:
-        return self._partitions[name].left * self._job.seconds_each(name)
+    def _remaining_seconds(self, name: str) -> float:
+        return self._partitions[name].remaining * self._job.seconds_each(name)
