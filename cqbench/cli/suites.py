@@ -97,14 +97,14 @@ def generate_answers(
     from cqbench.generation.generate import generate
     from cqbench.suites.problems import Problems
     from cqbench.suites.prompts import problem_prompts
-    from cqbench.suites.recording import Destination
     from cqbench.suites.report.console import print_correctness, print_faithfulness
+    from cqbench.suites.storing import CommandOptions
 
     of_tests = role == "tests"
     prompts = problem_prompts(Problems.find(problems), of_tests=of_tests)
     if store is None:
         return generate(prompts, sampling, endpoint, output)
-    Destination.of(store, problems, **judging)  # checked now, before any answer is paid for
+    CommandOptions.of(store, problems, **judging)  # checked now, before any answer is paid for
     generate(prompts, sampling, endpoint, output)
     judge = cqbench.judge_faithfulness if of_tests else cqbench.judge_correctness
     with judge({name or sampling.model: output}, problems=problems, store=store, **judging) as done:

@@ -1,4 +1,8 @@
-"""What a sweep does within its transaction: compare its models with the store's, and commit."""
+"""Compares a sweep's models with those in the store, and commits the newly scored ones.
+
+`sweep` uses `StoredModels` inside its transaction. `generate` and `submit` call `section_for` to
+refuse the wrong store before they start.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -23,6 +27,7 @@ from cqbench.store.manifest import Manifest, table_file
 from cqbench.store.transaction import Conflict, Status, Transaction
 
 # An analyzer that was killed or that stalled says more about the machine than about the sample.
+# Both words come from the crash messages of `runtime.supervisor`.
 _FAILURES = """
 SELECT model, bool_or(regexp_matches(failure, 'Killed|stalled')) AS by_machine
 FROM verdicts WHERE failure IS NOT NULL GROUP BY model
@@ -30,19 +35,20 @@ FROM verdicts WHERE failure IS NOT NULL GROUP BY model
 
 
 def section_for(store: Location, manifest: Manifest, benchmark: Benchmark) -> ScoringSection:
-    """Refuses a store that holds results for another benchmark."""
+    """The manifest's scoring section. Refuses a store with results for another benchmark."""
     section = manifest.section(ScoringSection)
-    if (held := section.benchmark) and held.digest != benchmark.digest:
+    if (stored := section.benchmark) and stored.digest != benchmark.digest:
         raise InputError(
-            f"{store} holds results for other tasks ({held.tasks:,} of "
-            f"{', '.join(held.versions)}). Give each benchmark a --store of its own."
+            f"{store} holds results for other tasks ({stored.tasks:,} of "
+            f"{', '.join(stored.versions)}). Give each benchmark a --store of its own."
         )
     return section
 
 
-def model_table(models: Mapping[str, ModelEntry], ranked: Scoring) -> pa.Table:
+def model_table(models: Mapping[str, ModelEntry], ranked_scoring: Scoring) -> pa.Table:
+    """The table `models`. Only models scored under `ranked_scoring` are ranked."""
     rows = [
-        {"model": model, "origin": entry.origin, "ranked": entry.scoring == ranked}
+        {"model": model, "origin": entry.origin, "ranked": entry.scoring == ranked_scoring}
         | entry.scoring.model_dump()
         for model, entry in sorted(models.items())
     ]
@@ -50,6 +56,8 @@ def model_table(models: Mapping[str, ModelEntry], ranked: Scoring) -> pa.Table:
 
 
 class StoredModels:
+    """The models of a store, as one transaction reads and changes them."""
+
     def __init__(self, change: Transaction, benchmark: Benchmark, judge: Judge) -> None:
         self._change = change
         self._benchmark = benchmark
@@ -58,10 +66,14 @@ class StoredModels:
         self.entries = self._section.models
 
     def select(self, models: Sequence[Staged], *, overwrite: bool) -> list[Staged]:
-        """Those to score."""
+        """The models that need scoring. Refuses any that conflict with a stored one."""
         for staged in models:
             entry = self.entries.get(staged.name)
-            if entry and entry.scoring != self._judge.scoring and (kept := _kept(entry, staged)):
+            if (
+                entry
+                and entry.scoring != self._judge.scoring
+                and (kept := _languages_kept(entry, staged))
+            ):
                 raise InputError(
                     f"The store has {quoted(staged.name)} under another protocol or rule set, also "
                     f"for {', '.join(kept)}. To replace it, add --overwrite and leave out "
@@ -73,8 +85,8 @@ class StoredModels:
         change, section, benchmark = self._change, self._section, self._benchmark
         # Without analyzers there is nothing to rank by, so the ranks stay as they were.
         unchanged = section.ranked_scoring if self._judge.analysis.structural_only else None
-        ranked = unchanged or self._judge.scoring
-        if ranked == section.ranked_scoring and not additions:
+        ranked_scoring = unchanged or self._judge.scoring
+        if ranked_scoring == section.ranked_scoring and not additions:
             return
         changed = list(additions)
         for name, addition in additions.items():
@@ -86,28 +98,31 @@ class StoredModels:
                 changed.append(former)
             addition.entry.folder = change.add(addition.files)
             self.entries[name] = addition.entry
-        models = model_table(self.entries, ranked)
+        models = model_table(self.entries, ranked_scoring)
         with change.connect(models=models) as database:
             resamples = update_resamples(database, changed)
         change.drop(section.folder)
         section.folder = change.add(
             {"tasks": benchmark.tasks, "models": models, "resamples": resamples}
         )
-        section.ranked_scoring = ranked
+        section.ranked_scoring = ranked_scoring
         section.benchmark = BenchmarkEntry(
             versions=benchmark.versions, tasks=len(benchmark.tasks), digest=benchmark.digest
         )
         change.commit(section)
 
     def _former_names(self, name: str, entry: ModelEntry, new: Collection[str]) -> list[str]:
-        """When a second run joins a folder, the first one's `qwen` becomes `qwen/step-100`."""
+        """The shorter names under which the store already has these same predictions.
+
+        When a second run is added to a folder, the first one's `qwen` becomes `qwen/step-100`.
+        """
         return [
             other
-            for other, held in self.entries.items()
+            for other, stored in self.entries.items()
             if name.startswith(f"{other}/")
             and other not in new
-            and (held.content_digest, held.scoring) == (entry.content_digest, entry.scoring)
-            and set(held.languages) <= set(entry.languages)
+            and (stored.content_digest, stored.scoring) == (entry.content_digest, entry.scoring)
+            and set(stored.languages) <= set(entry.languages)
         ]
 
     def _status(self, staged: Staged) -> Status | Conflict:
@@ -134,9 +149,11 @@ class StoredModels:
 
     def _is_fresh(self, entry: ModelEntry, staged: Staged) -> bool:
         """Whether scoring it again would give the same rows."""
-        if not entry.fingerprints:  # formats 1 and 2 do not record the limits, so retry any failure
+        if not entry.fingerprints:
+            # Store formats 1 and 2 do not record the analyzers' limits, so any failure is retried.
             return staged.name not in self._failures
-        return not self._failures.get(staged.name) and all(
+        failed_by_machine = self._failures.get(staged.name, False)
+        return not failed_by_machine and all(
             entry.fingerprints.get(language) == self._judge.fingerprints[language]
             for language in staged.languages
         )
@@ -150,7 +167,7 @@ class StoredModels:
     def _with_other_languages(self, addition: Addition, earlier: ModelEntry) -> Addition:
         """A sweep of some languages keeps the model's rows in the others."""
         entry = addition.entry
-        if not (kept := _kept(earlier, entry)):
+        if not (kept := _languages_kept(earlier, entry)):
             return addition
         store, folder = self._change.store, addition.folder / "joined"
         with ModelWriter(folder) as writer:
@@ -171,7 +188,7 @@ class StoredModels:
         return Addition(entry, folder)
 
 
-def _kept(entry: ModelEntry, new: Staged | ModelEntry) -> list[str]:
+def _languages_kept(entry: ModelEntry, new: Staged | ModelEntry) -> list[str]:
     """The languages of a stored model that a new sweep of it leaves alone."""
     others = [language for language in entry.languages if language not in new.languages]
     return others if entry.origin == "scored" else []

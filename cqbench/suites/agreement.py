@@ -17,13 +17,13 @@ from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Given
 from cqbench.inputs.staging import with_texts
 from cqbench.store.store import Store, open_store
-from cqbench.suites.execution import OFFICIAL_SECONDS, TEST_SECONDS, Errors, Trial
+from cqbench.suites.execution import OFFICIAL_SECONDS, TEST_SECONDS, Errors, Trial, time_limit
 from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000, Problems
-from cqbench.suites.recording import Destination, Tables, time_limit
 from cqbench.suites.rollouts import each_test, stage_suites
 from cqbench.suites.solutions import stage_solutions
-from cqbench.suites.staging import Staged, by_problem, places_in_runs
+from cqbench.suites.staging import StagedRows, by_problem, places_in_runs
+from cqbench.suites.storing import CommandOptions, Tables
 from cqbench.suites.suite import Test
 from cqbench.suites.trials import heavy_libraries
 
@@ -45,16 +45,14 @@ def judge_agreement(
     resources: Resources = Resources(),  # noqa: B008
 ) -> Store:
     """Cross each model's solutions with each model's suites, and return the store open."""
-    seconds, destination = (
-        time_limit(timeout),
-        Destination.of(store, problems, overwrite, resources),
-    )
+    seconds = time_limit(timeout)
+    options = CommandOptions.of(store, problems, overwrite, resources)
     limits = {"max_solutions": max_solutions, "max_suites": max_suites}
     if not all(limit is None or (type(limit) is int and limit > 0) for limit in limits.values()):
         raise InputError("--max-solutions and --max-suites must be whole numbers from 1.")
     require_type(int, seed=seed)
-    coders = stage_solutions(solutions, destination.problems, columns, destination.store)
-    testers = stage_suites(suites, destination.problems, columns, destination.store)
+    coders = stage_solutions(solutions, options.problems, columns, options.store)
+    testers = stage_suites(suites, options.problems, columns, options.store)
     wanted = []
     for coder in coders:
         for tester in testers:
@@ -67,20 +65,20 @@ def judge_agreement(
             run.digests["suites"] = tester.digest
             own, valid = _on_shared_problems(coder, tester)
             chosen = _drawn(own, max_solutions, seed), _drawn(valid, max_suites, seed)
-            wanted.append((run, _Cross(destination.problems, *chosen, seconds)))
-    with destination.recording() as recording:
-        if new := recording.select(wanted):
+            wanted.append((run, _Cross(options.problems, *chosen, seconds)))
+    with options.transaction() as transaction:
+        if new := transaction.select(wanted):
             for run, cross in new:
                 tell(f"{run.model} against {run.suite_model}: {cross.size}.")
-            outcomes = recording.execute(
+            outcomes = transaction.execute(
                 lambda: (trial for _, cross in new for trial in cross.trials()),
                 sum(cross.runs for _, cross in new),
             )
-            recording.commit((run, cross.tables(run, outcomes)) for run, cross in new)
+            transaction.commit((run, cross.tables(run, outcomes)) for run, cross in new)
         return open_store(store)
 
 
-def _on_shared_problems(coder: Staged, tester: Staged) -> tuple[pa.Table, pa.Table]:
+def _on_shared_problems(coder: StagedRows, tester: StagedRows) -> tuple[pa.Table, pa.Table]:
     """A problem whose suites are all invalid stays: there, agreement is no better than chance."""
     solutions, suites = coder.table, tester.table
     solutions = solutions.filter(pc.is_in(solutions["instance_id"], suites["instance_id"]))

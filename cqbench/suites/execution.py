@@ -1,4 +1,8 @@
-"""Has the driver run every distinct trial once, and gives the outcomes back in order."""
+"""Runs each distinct trial once through the driver, and returns the outcomes in the given order.
+
+A trial is one solution with the tests to run on it. `storing` calls `execute` for every command
+that runs tests, and `trials` has the worker.
+"""
 
 import hashlib
 import math
@@ -13,6 +17,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from cqbench.core.errors import InputError
 from cqbench.core.terminal import counted, tell
 from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import Inputs, compute
@@ -25,7 +30,9 @@ from cqbench.suites.trials import TRIALS, Trials, heavy_libraries
 from cqbench.toolchain.install import is_installed
 from cqbench.toolchain.suite_pins import LIBRARIES
 
+# Default time limits: for a model-written test, and for the official test that a problem ships.
 TEST_SECONDS, OFFICIAL_SECONDS = 10.0, 120.0
+_LONGEST_SECONDS = 86_400
 _OFFICIAL_TEST = Test(
     "", "test_execution(solution)\nif 'test_string' in globals():\n    test_string(solution)\n"
 )
@@ -37,11 +44,17 @@ _BATCH_TESTS, _BATCH_KEYS = 2000, 20_000
 Errors = list[str | None]  # one for each test; None for a pass
 
 
+def time_limit(seconds: float) -> float:
+    if type(seconds) not in (int, float) or not 0 < seconds <= _LONGEST_SECONDS:
+        raise InputError(f"--timeout is {seconds!r}. Give seconds, above 0 and up to a day.")
+    return float(seconds)
+
+
 class Trial(NamedTuple):
     problem: Problem
     solution: str
     seconds: float  # for each test
-    tests: Sequence[Test] = ()  # none: the problem's own
+    tests: Sequence[Test] = ()  # if empty, the problem's official test is run
 
     @property
     def texts(self) -> list[str]:
@@ -61,7 +74,7 @@ class _Plan:
         self.keys: list[str] = []
         self.by_partition: dict[str, set[str]] = defaultdict(set)
         self.seaborn_data: dict[str, bytes] = {}
-        self.distinct = 0  # tests
+        self.distinct_tests = 0
         for trial in trials():
             self._add(trial)
 
@@ -92,20 +105,22 @@ class _Plan:
 
     def _add(self, trial: Trial) -> None:
         problem = trial.problem
-        _ = problem.frame if trial.tests else problem.official_program  # refused now, if unfit
+        # Both properties raise for a problem that cannot be run, so it is refused before any work.
+        _ = problem.frame if trial.tests else problem.official_program
         context, heavy = self._context_of(problem.instance_id)
         texts = trial.texts
         content = context.copy()
         data = [self._data_digest(name) for name in self._data_sets(trial)]
         content.update(f"{trial.seconds} {data} {[*map(len, texts)]} {''.join(texts)}".encode())
         key = content.hexdigest()[:32]
-        words = ["plots" if problem.plots else "data", "tests" if trial.tests else "official"]
-        partition = sys.intern(" ".join([*words, *sorted(heavy | heavy_libraries(*texts))]))
+        # A partition's name lists tags, such as `plots tests`. `trials` finds the libraries in it.
+        tags = ["plots" if problem.plots else "data", "tests" if trial.tests else "official"]
+        partition = sys.intern(" ".join([*tags, *sorted(heavy | heavy_libraries(*texts))]))
         self.keys.append(key)
         self._partitions.append(partition)
         if key not in self.by_partition[partition]:
             self.by_partition[partition].add(key)
-            self.distinct += len(trial.tests) or 1
+            self.distinct_tests += len(trial.tests) or 1
             each = _SECONDS.get(problem.library, _USUAL_SECONDS)
             self._seconds[partition] += each * (len(trial.tests) or _OFFICIAL_FACTOR)
 
@@ -143,22 +158,22 @@ def execute(
     checkpoints: Checkpoints,
     scratch: Path,
 ) -> Iterator[Errors]:
-    """Each trial's outcome. `trials` must give the same on each call.
+    """Each trial's outcome. `trials` is called several times and must repeat itself exactly.
 
-    `total` counts tests with their repeats.
+    `total` is the number of tests before duplicates are removed, for the opening message.
     """
     plan = _Plan(problems, trials)
     tell(
-        f"{counted(total, 'run')}, {plan.distinct:,} of them distinct: roughly "
+        f"{counted(total, 'run')}, {plan.distinct_tests:,} of them distinct: roughly "
         f"{timedelta(seconds=math.ceil(plan.seconds))} of CPU time, less what is cached."
     )
     if not plan.keys:
         return iter(())
     if resources.address in (None, "local") and not is_installed(LIBRARIES):
-        probe()  # ahead of the download
-    one_each = plan.distinct == sum(map(len, plan.by_partition.values()))
+        probe()  # fail before the libraries are downloaded if the sandbox cannot run here
+    one_test_per_trial = plan.distinct_tests == sum(map(len, plan.by_partition.values()))
     inputs = Inputs(
-        plan.by_partition, plan.read, "Distinct runs" if one_each else "Batches of runs"
+        plan.by_partition, plan.read, "Distinct runs" if one_test_per_trial else "Batches of runs"
     )
     results = compute(plan.job, inputs, resources, checkpoints, scratch)
     return _in_order(results, iter(plan.keys))

@@ -13,13 +13,13 @@ from cqbench.inputs.sources import Given
 from cqbench.inputs.staging import with_texts
 from cqbench.store.store import Store, open_store
 from cqbench.suites import layout
-from cqbench.suites.execution import TEST_SECONDS, Errors, Trial
+from cqbench.suites.execution import TEST_SECONDS, Errors, Trial, time_limit
 from cqbench.suites.exporting import copies_in_store, export_verdicts, is_current
 from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000
-from cqbench.suites.recording import Destination, Tables, time_limit
 from cqbench.suites.rollouts import each_test, stage_suites
-from cqbench.suites.staging import Staged
+from cqbench.suites.staging import StagedRows
+from cqbench.suites.storing import CommandOptions, Tables
 from cqbench.suites.suite import Test
 
 
@@ -38,18 +38,16 @@ def judge_faithfulness(
 
     The verdicts are also written in the data set's layout, below `output_dir` or the store.
     """
-    seconds, destination = (
-        time_limit(timeout),
-        Destination.of(store, problems, overwrite, resources),
-    )
-    models = stage_suites(rollouts, destination.problems, columns, destination.store)
+    seconds = time_limit(timeout)
+    options = CommandOptions.of(store, problems, overwrite, resources)
+    models = stage_suites(rollouts, options.problems, columns, options.store)
     wanted = [(model.run("faithfulness", "suites", timeout=seconds), model) for model in models]
     root = Location.of(output_dir or store)
     root.require_no_file("--output-dir")
     output = layout.DataSetFolder(root, layout.VERDICTS)
-    in_store = root.target.path == destination.store.target.path
-    with destination.recording() as recording:
-        change, new = recording.change, recording.select(wanted)
+    in_store = root.target.path == options.store.target.path
+    with options.transaction() as transaction:
+        change, new = transaction.change, transaction.select(wanted)
         renewed = [staged.model.parts for _, staged in new]
         copied = copies_in_store(change, renewed)
         authors = (staged.model.parts for staged in models)
@@ -61,14 +59,14 @@ def judge_faithfulness(
         def trials() -> Iterator[Trial]:
             for _, model in new:
                 for row in model.rows():
-                    problem = destination.problems.by_id[row["instance_id"]]
+                    problem = options.problems.by_id[row["instance_id"]]
                     for test in row["tests"]:
                         yield Trial(problem, problem.reference_code, seconds, [Test(**test)])
 
         if new:
             total = sum(pc.sum(model.table["n_tests"]).as_py() for _, model in new)
-            outcomes = recording.execute(trials, total)
-            recording.commit((run, _tables(run, model, outcomes)) for run, model in new)
+            outcomes = transaction.execute(trials, total)
+            transaction.commit((run, _tables(run, model, outcomes)) for run, model in new)
         for author in exported:
             export_verdicts(change, author, output)
         for author in () if in_store else copied:
@@ -76,7 +74,7 @@ def judge_faithfulness(
         return open_store(store)
 
 
-def _tables(run: SuiteRun, model: Staged, outcomes: Iterator[Errors]) -> Tables:
+def _tables(run: SuiteRun, model: StagedRows, outcomes: Iterator[Errors]) -> Tables:
     tests = each_test(model.table)
     errors = pa.array([error for [error] in islice(outcomes, len(tests))], pa.string())
     tests = tests.append_column("error", errors).append_column("ref_pass", pc.is_null(errors))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 INSERT = "[insert]"
 _INPUT = "test_input"
-_CLOSE_FIGURES = "__import__('matplotlib.pyplot').pyplot.close('all')\n"  # and binds no name
+_CLOSE_FIGURES = "__import__('matplotlib.pyplot').pyplot.close('all')\n"  # binds no name
 _ENDS_THE_FIGURE = ("plt.show()", "plt.clf()", "plt.close()", "savefig")
 # A file that only the official input generator writes. The test's `setup` builds the model instead.
 _LOADS_A_MODEL = re.compile(r"^\w+\.load_state_dict\(torch\.load\(.*\n", re.MULTILINE)

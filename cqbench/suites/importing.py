@@ -20,10 +20,10 @@ from cqbench.suites import layout
 from cqbench.suites.exporting import copies_in_store, export_verdicts
 from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000
-from cqbench.suites.recording import Destination, Tables
 from cqbench.suites.rollouts import FACTS
 from cqbench.suites.rows import reader_for, sources_of
-from cqbench.suites.staging import KEY, Staged, key_of, sorted_by_model
+from cqbench.suites.staging import KEY, StagedRows, key_of, sorted_by_model
+from cqbench.suites.storing import CommandOptions, Tables
 
 _VERDICT = {"test_idx": pa.int32(), "ref_pass": pa.bool_(), "error": pa.string()}
 _ROLLOUT_TEXTS = ("parse_error", "finish_reason")
@@ -46,30 +46,30 @@ def import_verdicts(
     files: Given, *, store: PathLike, problems: PathLike = DS1000, overwrite: bool = False
 ) -> Store:
     """Put the verdicts in the store, and return it open. The rollouts give the parse rate."""
-    destination = Destination.of(store, problems, overwrite, Resources())
-    verdicts, rollouts = _stage(files, destination)
+    options = CommandOptions.of(store, problems, overwrite, Resources())
+    verdicts, rollouts = _stage(files, options)
     if missing := [quoted(staged.model.name) for staged in verdicts if not len(staged.table)]:
         raise InputError(
             f"There are no verdicts for {', '.join(missing)}: no row has `ref_pass`. Add their "
             "files, or leave out their rollouts."
         )
     wanted = list(map(_result, verdicts, rollouts))
-    with destination.recording() as recording:
-        if new := recording.select(wanted):
-            change, names = recording.change, {run.model for run, _ in new}
+    with options.transaction() as transaction:
+        if new := transaction.select(wanted):
+            change, names = transaction.change, {run.model for run, _ in new}
             renewed = (each.model.parts for each in verdicts if each.model.name in names)
             copied = copies_in_store(change, renewed)
-            recording.commit(new)
+            transaction.commit(new)
             for author in copied:
                 export_verdicts(change, author, layout.DataSetFolder(change.store, layout.VERDICTS))
         return open_store(store)
 
 
-def _stage(files: Given, destination: Destination) -> tuple[list[Staged], list[Staged]]:
+def _stage(files: Given, options: CommandOptions) -> tuple[list[StagedRows], list[StagedRows]]:
     """Each model's verdicts, and each model's rollouts."""
-    columns, problems = Columns(), destination.problems
+    columns, problems = Columns(), options.problems
     sources = sources_of(
-        files, columns, [destination.store, problems.file], of_tests=True, field="ref_pass"
+        files, columns, [options.store, problems.file], of_tests=True, field="ref_pass"
     )
     reader = reader_for(problems, columns, _numbered, of_tests=True)
     with Scratch() as scratch:
@@ -106,7 +106,7 @@ def _numbered(record: Record, _: Columns) -> list[Answer]:
     return [Answer(code=flag, item=(number or 0) + 1 if is_verdict else 0)]
 
 
-def _result(verdicts: Staged, rollouts: Staged) -> tuple[SuiteRun, Tables]:
+def _result(verdicts: StagedRows, rollouts: StagedRows) -> tuple[SuiteRun, Tables]:
     run = verdicts.run("faithfulness", None)
     run.origin = "imported"
     tests = with_texts(verdicts.table, model=run.model, setup_code=None, check_code=None)

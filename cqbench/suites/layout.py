@@ -35,7 +35,7 @@ ROLLOUT_COLUMNS = pa.schema(
         "finish_reason": _TEXT,
         "n_total_tokens": _NUMBER,
         "sampling_params": _TEXT,
-        "parse_error": _TEXT,  # ours
+        "parse_error": _TEXT,  # added by cqbench; the public data set lacks it
     }
 )
 VERDICT_COLUMNS = pa.schema(

@@ -12,14 +12,14 @@ SuiteJob = Literal["faithfulness", "correctness", "agreement"]
 class SuiteRun(BaseModel):
     job: SuiteJob
     model: str
-    suite_model: str | None = None  # whose suites the model's solutions met
+    suite_model: str | None = None  # for agreement, the model that wrote the suites
     origin: Literal["scored", "imported"] = "scored"
     content_digest: str
     inputs: dict[str, str]
     settings: dict[str, int | float | None] = {}
-    # Format 2 lacks these two.
+    # Stores of format 2 lack the next two fields.
     digests: dict[str, str] = {}  # of the rows that it read: `solutions`, `suites` or both
-    unsettled: int = 0  # verdicts that may be the machine's, and are run again next time
+    unsettled: int = 0  # failures that the machine may have caused; the next run retries them
     tools: dict[str, str] = {}
     pins_digest: str | None = None  # of every pinned package; null if imported or not recorded
     cqbench_version: str = __version__

@@ -42,7 +42,7 @@ class Problem(BaseModel, frozen=True):
     perturbation_type: Text = Field(validation_alias=AliasPath("metadata", "perturbation_type"))
     code_context: Text
     reference_code: Text
-    prompt: Text | None = Field(None, exclude=True)  # no verdict depends on it, so no digest does
+    prompt: Text | None = Field(None, exclude=True)  # not in the digest: it changes no verdict
 
     @property
     def plots(self) -> bool:

@@ -15,7 +15,7 @@ from cqbench.inputs.staging import Stage
 from cqbench.suites import layout, syntax
 from cqbench.suites.problems import Problems
 from cqbench.suites.rows import reader_for, sources_of
-from cqbench.suites.staging import KEY, Staged, key_of, places_in_runs, sorted_by_model
+from cqbench.suites.staging import KEY, StagedRows, key_of, places_in_runs, sorted_by_model
 from cqbench.suites.suite import Suite, Test, suite_in_json, suite_in_reply
 
 FACTS = {
@@ -41,7 +41,7 @@ def read_suites(reader: SampleReader[int], files: list[Source]) -> Iterator[tupl
 
 def stage_suites(
     given: Given, problems: Problems, columns: Columns, store: Location
-) -> list[Staged]:
+) -> list[StagedRows]:
     reader = reader_for(problems, columns, of_tests=True)
     with Scratch() as scratch:
         stage = Stage(scratch / "suites", pa.schema(KEY | FACTS | {"tests": _TESTS}))

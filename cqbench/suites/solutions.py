@@ -12,12 +12,12 @@ from cqbench.inputs.staging import Stage
 from cqbench.languages.python.reply_syntax import PYTHON_SYNTAX
 from cqbench.suites.problems import Problems
 from cqbench.suites.rows import reader_for, sources_of
-from cqbench.suites.staging import KEY, Staged, key_of, sorted_by_model
+from cqbench.suites.staging import KEY, StagedRows, key_of, sorted_by_model
 
 
 def stage_solutions(
     given: Given, problems: Problems, columns: Columns, store: Location
-) -> list[Staged]:
+) -> list[StagedRows]:
     reader = reader_for(problems, columns, of_tests=False)
     with Scratch() as scratch:
         stage = Stage(scratch / "solutions", pa.schema(KEY | {"code": pa.large_string()}))
@@ -48,7 +48,8 @@ def _from_reply(reply: str) -> str:
         return published_answer(blocks[0].code)
     if labelled:
         return published_answer(with_needs(labelled[-1], labelled, PYTHON_SYNTAX))
-    # The prompt may have opened a fence. If prose leads up to one, it ends as a sentence does.
+    # A lone fence may close one that the prompt opened, so that the code comes before it. But
+    # text that ends in a colon or a full stop is prose, and then the fence opens the code.
     leading = found.leading.rstrip()
     only_closes = found.text.count("```") == 1 and leading and not leading.endswith((":", "."))
     return published_answer(blocks[0].code if blocks and not only_closes else found.leading)

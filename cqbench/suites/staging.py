@@ -20,7 +20,9 @@ _BATCH_ROWS = 1000
 
 
 @dataclass(frozen=True)
-class Staged:
+class StagedRows:
+    """One model's rows, held in memory."""
+
     model: Model
     table: pa.Table  # in the order of problem, sample and test
 
@@ -33,7 +35,7 @@ class Staged:
         return content.hexdigest()
 
     def run(self, job: SuiteJob, role: str | None, **settings: float | None) -> SuiteRun:
-        """The manifest's entry for a job on these rows, which are its `solutions` or `suites`."""
+        """The manifest's entry for a job on these rows. `role` is `solutions` or `suites`."""
         return SuiteRun(
             job=job,
             model=self.model.name,
@@ -52,12 +54,12 @@ def key_of(row: Row[int]) -> dict[str, Any]:
     return {"instance_id": row.task, "sample": row.sample}
 
 
-def sorted_by_model(stage: Stage, models: Iterable[Model]) -> list[Staged]:
+def sorted_by_model(stage: Stage, models: Iterable[Model]) -> list[StagedRows]:
     staged = []
     for model in models:
         table = stage.table(model.groups)
         order = [(name, "ascending") for name in (*KEY, "test_idx") if name in table.column_names]
-        staged.append(Staged(model, table.sort_by(order)))
+        staged.append(StagedRows(model, table.sort_by(order)))
     return staged
 
 

@@ -52,7 +52,7 @@ def may_depend_on_machine(error: str | None) -> bool:
 
 
 def _libraries(partition: str) -> list[Environment]:
-    """A partition is a list of words, among them those of `heavy_libraries`."""
+    """A partition's name lists tags, which include the names from `heavy_libraries`."""
     return [LIBRARIES, *(each for each in (TENSORFLOW, PYTORCH) if each.name in partition.split())]
 
 

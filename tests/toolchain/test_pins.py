@@ -15,7 +15,7 @@ from cqbench.core.errors import InputError, ToolError
 from cqbench.doctor import locking
 from cqbench.doctor.environments import every_environment
 from cqbench.scoring.analysis import Analysis
-from cqbench.suites import recording
+from cqbench.suites import storing
 from cqbench.suites.problems import EXAMPLE
 from cqbench.suites.trials import Trials
 from cqbench.toolchain.environment import Environment
@@ -101,9 +101,9 @@ def test_a_suites_result_with_other_pins_is_stale(tmp_path, monkeypatch, recorde
         return manifest_of(tmp_path / "s")["suites"]["runs"][0]["pins_digest"]
 
     with monkeypatch.context() as patch:
-        patch.setattr(recording, "PINS_DIGEST", recorded)
+        patch.setattr(storing, "PINS_DIGEST", recorded)
         assert pins_after_a_run() == recorded
-    assert pins_after_a_run() == (recording.PINS_DIGEST if is_stale else recorded)
+    assert pins_after_a_run() == (storing.PINS_DIGEST if is_stale else recorded)
 
 
 class LocalChannel:

@@ -1,4 +1,8 @@
-"""What each command of `suites` does in its transaction: skip what is stored, run, and commit."""
+"""The steps that the commands of `suites` share: skip what is stored, run the rest, and commit.
+
+`correctness`, `faithfulness`, `agreement` and `importing` call it. Each stored result is described
+by a `SuiteRun`, its entry in the manifest.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,20 +27,12 @@ from cqbench.suites.statistics import resample_problems
 from cqbench.suites.trials import may_depend_on_machine
 from cqbench.toolchain.suite_pins import PINS_DIGEST, VERSIONS
 
-_LONGEST_SECONDS = 86_400
-
 Tables = Mapping[str, pa.Table]
-Work = TypeVar("Work")
-
-
-def time_limit(seconds: float) -> float:
-    if type(seconds) not in (int, float) or not 0 < seconds <= _LONGEST_SECONDS:
-        raise InputError(f"--timeout is {seconds!r}. Give seconds, above 0 and up to a day.")
-    return float(seconds)
+Payload = TypeVar("Payload")
 
 
 @dataclass(frozen=True)
-class Destination:
+class CommandOptions:
     """A command's store and options, checked before its input is read."""
 
     store: Location
@@ -47,54 +43,60 @@ class Destination:
     @staticmethod
     def of(
         store: PathLike, problems: PathLike, overwrite: bool, resources: Resources
-    ) -> "Destination":
+    ) -> "CommandOptions":
         require_type(bool, overwrite=overwrite)
         require_type(Resources, resources=resources)
-        destination = Destination(Location.of(store), Problems.find(problems), overwrite, resources)
-        destination.held(check_store(destination.store))
-        return destination
+        options = CommandOptions(Location.of(store), Problems.find(problems), overwrite, resources)
+        options.stored_suites(check_store(options.store))
+        return options
 
-    def held(self, manifest: Manifest) -> Suites | None:
-        """Refuses a store that holds results for other problems."""
-        held = manifest.section(SuitesSection).suites
-        if held and held.digest != self.problems.digest:
+    def stored_suites(self, manifest: Manifest) -> Suites | None:
+        """The manifest's suite results. Refuses a store with results for other problems."""
+        stored = manifest.section(SuitesSection).suites
+        if stored and stored.digest != self.problems.digest:
             raise InputError(
-                f"{self.store} holds results for other problems ({held.problems:,}) than those of "
-                f"{self.problems.file}. Give each set of problems a --store of its own."
+                f"{self.store} holds results for other problems ({stored.problems:,}) than those "
+                f"of {self.problems.file}. Give each set of problems a --store of its own."
             )
-        return held
+        return stored
 
     @contextmanager
-    def recording(self) -> Iterator["Recording"]:
+    def transaction(self) -> Iterator["SuitesTransaction"]:
         with transaction(self.store) as change:
-            yield Recording(self, change)
+            yield SuitesTransaction(self, change)
 
 
-class Recording:
-    def __init__(self, destination: Destination, change: Transaction) -> None:
+class SuitesTransaction:
+    """A store transaction for one command: call `select`, then `execute`, then `commit`."""
+
+    def __init__(self, options: CommandOptions, change: Transaction) -> None:
         self.change = change
-        self._destination = destination
-        self._held = destination.held(change.manifest)
-        self._runs = {run.identity: run for run in self._held.runs} if self._held else {}
-        self._unsettled = 0  # among the outcomes taken since the last result was saved
+        self._options = options
+        self._stored = options.stored_suites(change.manifest)
+        self._runs = {run.identity: run for run in self._stored.runs} if self._stored else {}
+        self._machine_failures = 0  # counted for the result that `commit` saves next
 
-    def select(self, wanted: Sequence[tuple[SuiteRun, Work]]) -> list[tuple[SuiteRun, Work]]:
-        """The runs to do, each with whatever its command needs for it."""
-        overwrite = self._destination.overwrite
+    def select(self, wanted: Sequence[tuple[SuiteRun, Payload]]) -> list[tuple[SuiteRun, Payload]]:
+        """The results that need computing, each with its command's payload. Refuses conflicts."""
+        overwrite = self._options.overwrite
         return self.change.choose(
             wanted, lambda pair: self._status(pair[0]), overwrite=overwrite, noun="result"
         )
 
     def execute(self, trials: Callable[[], Iterator[Trial]], total: int) -> Iterator[Errors]:
-        problems, resources = self._destination.problems, self._destination.resources
+        problems, resources = self._options.problems, self._options.resources
         change = self.change
-        return self._counted(
+        return self._count_machine_failures(
             execute(problems, trials, total, resources, change.checkpoints, change.scratch)
         )
 
     def commit(self, results: Iterable[tuple[SuiteRun, Tables]]) -> None:
-        """A run replaces the one of its job and models, and those that it makes stale."""
-        change, problems = self.change, self._destination.problems
+        """Save each result, replacing any of the same job and models, and any that it makes stale.
+
+        If `results` reads the outcomes of `execute`, it must do so lazily, one result at a time:
+        the machine failures seen since the previous result are recorded against the next.
+        """
+        change, problems = self.change, self._options.problems
         for run, tables in results:
             for stale in self._made_stale_by(run):
                 if stale.identity != run.identity:
@@ -102,29 +104,31 @@ class Recording:
                 change.drop(self._runs.pop(stale.identity).folder)
             if earlier := self._runs.get(run.identity):
                 change.drop(earlier.folder)
-            own = {name: catalog.conformed(name, rows) for name, rows in tables.items()}
-            with connect(change.store, {}, problems=problems.table, **own) as database:
-                run.folder = change.add(own | {"suite_intervals": resample_problems(database)})
+            conformed = {name: catalog.conformed(name, rows) for name, rows in tables.items()}
+            with connect(change.store, {}, problems=problems.table, **conformed) as database:
+                intervals = resample_problems(database)
+                run.folder = change.add(conformed | {"suite_intervals": intervals})
             if run.origin == "scored":
                 run.tools, run.pins_digest = VERSIONS, PINS_DIGEST
-            run.unsettled, self._unsettled = self._unsettled, 0
+            run.unsettled, self._machine_failures = self._machine_failures, 0
             if run.unsettled:
                 tell(
                     f"{run.model}: {counted(run.unsettled, 'run')} failed for what may be a fault "
                     "of the machine. The same command tries them again."
                 )
             self._runs[run.identity] = run
+        folder = self._stored.folder if self._stored else change.add({"problems": problems.table})
         suites = Suites(
             problems=len(problems.by_id),
             digest=problems.digest,
-            folder=self._held.folder if self._held else change.add({"problems": problems.table}),
+            folder=folder,
             runs=[self._runs[identity] for identity in sorted(self._runs)],
         )
         change.commit(SuitesSection(suites=suites))
 
-    def _counted(self, outcomes: Iterator[Errors]) -> Iterator[Errors]:
+    def _count_machine_failures(self, outcomes: Iterator[Errors]) -> Iterator[Errors]:
         for errors in outcomes:
-            self._unsettled += sum(may_depend_on_machine(error) for error in errors)
+            self._machine_failures += sum(may_depend_on_machine(error) for error in errors)
             yield errors
 
     def _status(self, run: SuiteRun) -> Status | Conflict:
@@ -138,21 +142,26 @@ class Recording:
 
     def _made_stale_by(self, run: SuiteRun) -> list[SuiteRun]:
         """The stored agreement that came from other solutions or suites of this run's models."""
-        rows, earlier = _rows_by_owner(run), self._runs.get(run.identity)
-        # An entry of format 2 has no digests of its rows, so it goes by the result beside it.
-        changed = bool(earlier and earlier.content_digest != run.content_digest)
+        new_digests, earlier = _input_digests(run), self._runs.get(run.identity)
+
+        def has_changed(key: tuple[str, str], old_digest: str | None) -> bool:
+            if old_digest and new_digests[key]:
+                return new_digests[key] != old_digest
+            # Without both digests, as in store format 2, compare with the result being replaced.
+            return bool(earlier and earlier.content_digest != run.content_digest)
+
         return [
             other
             for other in self._runs.values()
             if other.job == "agreement"
             and any(
-                owner in rows and (rows[owner] != own if own and rows[owner] else changed)
-                for owner, own in _rows_by_owner(other).items()
+                key in new_digests and has_changed(key, old_digest)
+                for key, old_digest in _input_digests(other).items()
             )
         ]
 
 
-def _rows_by_owner(run: SuiteRun) -> dict[tuple[str, str], str | None]:
+def _input_digests(run: SuiteRun) -> dict[tuple[str, str], str | None]:
     """The digest of the solutions and of the suites that a run read, by role and model."""
     owners = {"suites": run.model} if run.job == "faithfulness" else {"solutions": run.model}
     if run.suite_model:
