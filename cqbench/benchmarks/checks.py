@@ -67,7 +67,7 @@ class Inspection:
         try:
             _ = self._benchmark.tasks
         except InputError:
-            return [ids]  # which says why, and everything else needs the tasks
+            return [ids]  # this failed check says why; all the other checks need the tasks
         restore = "Restore these files; `cqbench fetch` gets the official ones."
         drop = "Remove these tasks, or build the benchmark again."
         cut = "A model is not told these tasks' parameters. `cqbench build` writes whole ones."

@@ -28,7 +28,8 @@ def new_benchmark(
     draft.mkdir(parents=True)
     try:
         yield draft
-        if _checked(Location.of(output), overwrite, ()).exists():  # a build takes hours
+        # Check the output again, since it may have changed during a build of several hours.
+        if _checked(Location.of(output), overwrite, ()).exists():
             for path in [draft, *draft.rglob("*")]:
                 with suppress(FileNotFoundError):
                     shutil.copymode(target / path.relative_to(draft), path)

@@ -46,7 +46,7 @@ def sample_ids(tasks: pa.Table, size: int, seed: int) -> list[str]:
     for language, share in _apportion(size, sizes).items():
         strata = cells[language]
         for stratum, count in _apportion(share, {s: len(ids) for s, ids in strata.items()}).items():
-            # A digest orders alike on every Python, whatever the order of the file.
+            # Sorting by digest gives the same sample on every Python, whatever the file's order.
             chosen.update(sorted(strata[stratum], key=partial(digest, seed))[:count])
     return [task_id for task_id in tasks["task_id"].to_pylist() if task_id in chosen]
 

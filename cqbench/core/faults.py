@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from cqbench.core.errors import InputError
 
 _EXAMPLES = 3
-_ENOUGH = 100_000  # of one kind; reading on would only keep the user waiting
+_ENOUGH = 100_000  # reading stops after this many faults of one kind
 Valid = TypeVar("Valid")
 
 

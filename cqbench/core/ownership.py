@@ -22,8 +22,11 @@ from cqbench.core.locations import Location, PathLike
 
 STORE = "store"
 MANIFEST, VIEWS = "manifest.json", "views.sql"  # at the top of every store
-ANY_CONTENT = "*"  # in place of a digest, for a file whose random name no user would choose
-Digests = dict[str, list[str]]  # by file name: the SHA-256 of each content that cqbench gave it
+# Recorded in place of a digest for a file with a random name, which can only be cqbench's.
+ANY_CONTENT = "*"
+# A folder's record: for each file name, the SHA-256 of what cqbench wrote. While a file is being
+# replaced it has both the old and the new digest, so that a kill leaves it recognizable.
+Digests = dict[str, list[str]]
 OUTPUT_DIR_REMEDY = "Move it, or give --output-dir another folder."
 
 _DIGESTS = TypeAdapter(Digests)
@@ -31,6 +34,8 @@ _PART_OF_A_STORE = re.compile(rf"(.*)/(?:{MANIFEST}|{VIEWS}|\.cqbench.*|data/[0-
 
 
 class OwnedFolder:
+    """A folder with a hidden JSON record of the files that cqbench wrote there."""
+
     def __init__(self, folder: Location, purpose: str) -> None:
         """Each `purpose`, such as a report or a store, has a record of its own in the folder."""
         self.folder = folder
@@ -57,7 +62,7 @@ class OwnedFolder:
             record |= {name: [digest] for name, digest in digests.items()}
 
     def write(self, files: Mapping[str, bytes | Path], remedy: str) -> None:
-        """Write files that become the user's own if the user edits them."""
+        """Write and record files. If the user edits one, it is no longer replaced or deleted."""
         digests = {name: [_sha256(content)] for name, content in files.items()}
         with self._updating() as record:
             self.require_replaceable(files, remedy)
@@ -71,7 +76,7 @@ class OwnedFolder:
             record |= digests
 
     def remove(self, names: Iterable[str]) -> None:
-        """Delete those of these files that are still cqbench's, and forget them all."""
+        """Drop these files from the record, and delete those that the user has not changed."""
         with self._updating() as record:
             for name in record.keys() & names:
                 if _is_unchanged(self.folder / name, record.pop(name)):
@@ -107,7 +112,7 @@ class OwnedFolder:
 
 
 def owned_folders(folder: Location) -> list[OwnedFolder]:
-    """One for each record in a local folder."""
+    """An `OwnedFolder` for each purpose that has a record in a local folder."""
     records = sorted(Path(folder.path).glob(".cqbench-*.json"))
     return [OwnedFolder(folder, record.stem.removeprefix(".cqbench-")) for record in records]
 
@@ -185,7 +190,7 @@ def _require_bucket(target: Location) -> None:
         except OSError as error:
             if not s3.is_denied(error):
                 raise
-            found = True  # the keys may be limited to a prefix
+            found = True  # the credentials may allow only a prefix within the bucket
         target.exists()
     except OSError as error:
         raise InputError(
@@ -198,7 +203,10 @@ def _require_bucket(target: Location) -> None:
 
 
 def is_store(folder: Location) -> bool:
-    """A store of an earlier format has no record, and is known by its two files at the top."""
+    """Whether a folder is a store, even one that has had no commit yet.
+
+    A store of an earlier format has no record, so it is recognized by its views and manifest.
+    """
     has_record = OwnedFolder(folder, STORE).record_file.exists()
     return has_record or ((folder / VIEWS).exists() and (folder / MANIFEST).exists())
 

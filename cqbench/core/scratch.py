@@ -44,7 +44,7 @@ def subfolder(parent: Path) -> Iterator[Path]:
 
 
 def _locked_folder() -> tuple[Path, int]:
-    while True:  # until it is locked, another run may take it for abandoned
+    while True:  # another run may delete a new folder as abandoned before it is locked
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
         with suppress(FileNotFoundError):
             lock = os.open(folder, os.O_RDONLY)

@@ -26,7 +26,7 @@ from cqbench.scoring.rulebook import (
 from cqbench.scoring.tasks import read_task_table
 
 OFFICIAL = "cqbench-v1"
-THRESHOLD = 3  # the findings with which a model's output counts towards selecting its task
+THRESHOLD = 3  # an output with this many findings counts towards selecting its task
 
 
 class BenchmarkManifest(BaseModel, extra="allow"):
@@ -142,7 +142,7 @@ class Benchmark:
         manifest = self.manifest()
         in_folder = [file for file in (self.folder / "rules").files() if file.stem == "semgrep"]
         if self.tasks_file.is_link() and not (in_folder or manifest.rules or manifest.mappings):
-            # A link with no rules beside it has those of the benchmark that it leads to.
+            # A symlink with no rules beside it uses the rules of the benchmark that it points to.
             return Benchmark(self.tasks_file.target, self.references_file)._own_files()
         rules = self.folder / manifest.rules if manifest.rules else next(iter(in_folder), None)
         mappings = self.folder / manifest.mappings if manifest.mappings else None
@@ -171,6 +171,6 @@ def _is_checkout(root: Location) -> bool:
     try:
         return all((root / name).exists() for name in needed)
     except OSError as error:
-        if s3.is_denied(error):  # the keys may be limited to a prefix below this folder
+        if s3.is_denied(error):  # the credentials may allow only a prefix below this folder
             return False
         raise

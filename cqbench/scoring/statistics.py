@@ -48,7 +48,7 @@ def resample(values: Sequence[float], counts: Sequence[int], seed_text: str) -> 
         outcomes, times = resampled_counts(counts, seed_text)
         means = np.repeat(np.einsum("ij,j->i", outcomes, points) / n, times)
     ci_lo, ci_hi = np.quantile(means, INTERVAL)
-    signs = np.round(means, 10)  # thirds that cancel leave a trace in the last digits
+    signs = np.round(means, 10)  # so that floating-point error cannot give a zero a sign
     tail = min(np.count_nonzero(signs <= 0), np.count_nonzero(signs >= 0))
     p_value = min(1.0, 2 * (tail + 1) / (RESAMPLE_COUNT + 1))
     return Estimate(n, np.dot(points, counts) / n, ci_lo, ci_hi, float(p_value))

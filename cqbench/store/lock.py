@@ -46,7 +46,7 @@ def writer_lock(store: Location) -> Iterator[Callable[[], None]]:
 class Lease:
     def __init__(self, folder: Location) -> None:
         self._folder = folder
-        self._claims: list[Location] = []  # ours; the first is the one that counts
+        self._claims: list[Location] = []  # this writer's claims; the first is the one that counts
         self._renewing = threading.Lock()
         self._released = threading.Event()
         self._keeper = threading.Thread(target=self._keep, daemon=True)

@@ -49,7 +49,7 @@ def read_manifest(store: Location) -> Manifest | None:
     """In today's format, whichever it was written in. None if there has been no commit."""
     file = store / MANIFEST
     if not file.exists():
-        if (store / SPARE_MANIFEST).exists() or _has_our_views(store):
+        if (store / SPARE_MANIFEST).exists() or _has_committed_views(store):
             raise InputError(f"{store} has lost its {MANIFEST}. {_recovery(store)}")
         return None
     try:
@@ -61,14 +61,15 @@ def read_manifest(store: Location) -> Manifest | None:
             )
         return Manifest.model_validate(migrated(content))
     except (ValueError, LookupError, TypeError, AttributeError):
-        if _has_our_views(store):
+        if _has_committed_views(store):
             raise InputError(f"{file} is damaged. {_recovery(store)}") from None
         raise InputError(
             f"{file} is not a store's manifest. Give --store another folder."
         ) from None
 
 
-def _has_our_views(store: Location) -> bool:
+def _has_committed_views(store: Location) -> bool:
+    """Whether a commit wrote the folder's `views.sql`, in which case a manifest must exist too."""
     file = store / VIEWS
     return file.exists() and file.read_bytes().startswith(VIEWS_OPENING.encode())
 

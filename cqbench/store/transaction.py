@@ -2,6 +2,7 @@
 
 Tables are immutable files in folders of random names. They count once the manifest lists them, so
 a kill at any point leaves the store as it was before the commit or as it is after it.
+`scoring.storing` and `suites.storing` write through it, as does `submit`.
 """
 
 import fcntl
@@ -68,12 +69,13 @@ class Conflict:
 
 
 def check_store(store: Location) -> Manifest:
-    """Refuse a folder that is neither a store nor empty. A new store's manifest has no tables."""
+    """The store's manifest, empty if it is new. Refuses a folder that holds anything else."""
     require_writable(store)
     store.require_no_file("--store")
     if manifest := read_manifest(store):
         return manifest
-    # The listing comes first, since another first run may write its record at any moment.
+    # Names that start with PRIVATE are cqbench's own: the lock's folder and the ownership records.
+    # List before looking for the record, since another run may be creating the store right now.
     others = store.files(lambda entry: entry.name.startswith(PRIVATE))
     if others and not OwnedFolder(store, STORE).record_file.exists():
         raise InputError(f"{store} holds other files. Give --store a new or empty folder.")
@@ -92,18 +94,19 @@ class Transaction:
     def __init__(self, store: Location, scratch: Path, confirm_lock: Callable[[], None]) -> None:
         self.store = store
         self.scratch = scratch
-        self.manifest = check_store(store)  # with this transaction's changes so far
+        self.manifest = check_store(store)  # includes the uncommitted changes
         self.checkpoints = Checkpoints(store / "unfinished")
         self._confirm_lock = confirm_lock  # on S3, raises if another writer has taken over
-        self._committed = self.manifest.model_copy(deep=True)  # without them
+        self._committed = self.manifest.model_copy(deep=True)  # as readers see it
         self._owned = OwnedFolder(store, STORE)
         # A store of an earlier format has no record, but its manifest names its files.
         self._owned.record(dict.fromkeys(_table_files(self.manifest), ANY_CONTENT))
         if self.manifest.tables:
-            # A kill just after the last commit may have kept these two from being written.
+            # A kill just after the last commit can leave the views or the spare manifest missing.
             if not all((store / name).exists() for name in (VIEWS, SPARE_MANIFEST)):
                 self._write_views_and_spare()
         else:
+            # The first commit writes the views, and must not replace a user's file of that name.
             self._owned.require_replaceable([VIEWS], "Move it out of the store.")
 
     def choose(
@@ -115,7 +118,7 @@ class Transaction:
         noun: str,
     ) -> list[Item]:
         """Which of these results to compute. Only `overwrite` may lose what the store holds."""
-        faults, chosen, held = Faults(), [], 0
+        faults, chosen, up_to_date = Faults(), [], 0
         for item in wanted:
             found = status_of(item)
             if overwrite or found is Status.TO_DO:
@@ -124,10 +127,10 @@ class Transaction:
                 remedy = "Add --overwrite to replace it, or give it another name with NAME=PATH."
                 faults.add(found.place, f"the store has {found.fault}", remedy)
             else:
-                held += 1
+                up_to_date += 1
         faults.check()
-        if held:
-            tell(f"Already in the store: {counted(held, noun)}.")
+        if up_to_date:
+            tell(f"Already in the store: {counted(up_to_date, noun)}.")
         return chosen
 
     def add(self, tables: Mapping[str, pa.Table | Path]) -> str:
@@ -160,14 +163,18 @@ class Transaction:
         self._publish(Manifest.model_validate(self.manifest.model_dump() | section.model_dump()))
         self.checkpoints.release()
 
-    def own_files(self) -> list[str]:
+    def files_to_upload(self) -> list[str]:
         """The files that `submit` uploads, so that a job on a cluster has a copy of the store."""
         unfinished = [file.relative_to(self.store) for file in self.checkpoints.files()]
         committed = [MANIFEST, *_table_files(self.manifest)] if self.manifest.tables else []
         return [self._owned.record_file.name, *committed, *unfinished]
 
-    def adopt(self, copy: Location, removed: Iterable[str]) -> None:
-        """Repeat here what a submitted job did to its copy: the files that it wrote and removed."""
+    def apply_remote_changes(self, copy: Location, removed: Iterable[str]) -> None:
+        """Apply what a job on a cluster did to its copy of the store, for `submit`.
+
+        `copy` holds the files that the job wrote, and `removed` names those that it deleted. Of
+        those, only checkpoints are deleted here; replaced tables wait for a later commit.
+        """
         for file in Checkpoints(copy / "unfinished").files():
             (self.store / file.relative_to(copy)).copy_from(Path(file.path))
         if (copy / MANIFEST).exists() and (manifest := read_manifest(copy)):
@@ -182,9 +189,9 @@ class Transaction:
             files = {name: Path((copy / name).path) for name in exported.names()}
             if exported.purpose != STORE:
                 OwnedFolder(self.store, exported.purpose).write(files, "Move it out of the store.")
-        released = set(removed)
+        removed_names = set(removed)
         for file in self.checkpoints.files():
-            if file.relative_to(self.store) in released:
+            if file.relative_to(self.store) in removed_names:
                 file.delete(up_to=self.store)
 
     def _publish(self, manifest: Manifest) -> None:
@@ -198,7 +205,7 @@ class Transaction:
         (self.store / VIEWS).write_bytes(catalog.views_sql(self._committed.files()).encode())
 
     def _delete_unused_files(self) -> None:
-        """Those of a killed run, and those that an earlier commit replaced and nobody reads."""
+        """Delete the tables that a killed run left, and replaced ones that nobody is reading."""
         retired = self._committed.retired
         kept = {*self._committed.tables, *self.manifest.tables}
         kept |= {folder for folder, when in retired.items() if self._may_be_read(when)}

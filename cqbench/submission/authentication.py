@@ -22,7 +22,7 @@ def request_headers() -> dict[str, str]:
     if "authorization" not in headers and (token := _token()):
         headers["authorization"] = f"Bearer {token}"
     if not all(text.isascii() and text.isprintable() for text in [*headers, *headers.values()]):
-        # Not repeated in the message, since it is a secret.
+        # The message must not quote the value, which is a secret.
         raise InputError("Ray's token, and each of RAY_JOB_HEADERS, must be one line of ASCII.")
     return headers
 

@@ -18,7 +18,7 @@ from cqbench.core.terminal import tell
 from cqbench.toolchain.shipping import provide_libraries
 
 # Names in the parcel, and in the reply.
-ARGUMENTS, STORE, OUTPUT, REMOVED = "arguments.json", "store", "output.txt", "removed.txt"
+ARGUMENTS, STORE_FOLDER, OUTPUT, REMOVED = "arguments.json", "store", "output.txt", "removed.txt"
 PIECE = "cqbench-parcel-"
 # Ray's dashboard cuts off any download after five minutes, and cannot resume one.
 REPLY_PIECE_BYTES = 16 << 20
@@ -40,7 +40,9 @@ def run(job_id: str) -> int:
             command = [sys.executable, "-P", "-m", "cqbench", *arguments]
             status = subprocess.run(command, cwd=folder, stdout=output, check=False).returncode
         changed = [file for file, _ in _store_files(folder) - before]
-        removed = (file.relative_to(folder / STORE) for file, _ in before if not file.exists())
+        removed = (
+            file.relative_to(folder / STORE_FOLDER) for file, _ in before if not file.exists()
+        )
         (folder / REMOVED).write_text("".join(f"{name}\n" for name in removed), "utf-8")
         # The log folder is the one place from which Ray's API serves files.
         logs = Path("/proc/self/fd/1").resolve().parent
@@ -73,7 +75,7 @@ def _unpack(folder: Path) -> None:
 
 
 def _store_files(folder: Path) -> set[tuple[Path, int]]:
-    files = filter(Path.is_file, (folder / STORE).rglob("*"))
+    files = filter(Path.is_file, (folder / STORE_FOLDER).rglob("*"))
     return {(file, file.stat().st_mtime_ns) for file in files}
 
 

@@ -85,7 +85,7 @@ class JobsApi:
                 self._json("POST", "/api/jobs/", json.dumps({"submission_id": job_id, **job}))
             except ToolError as error:
                 try:
-                    self.info(job_id)  # perhaps only the answer was lost
+                    self.info(job_id)  # the job may have started, with only the response lost
                 except NotFoundError:
                     raise error from None
 

@@ -30,7 +30,7 @@ def pack_suites(job: str, inputs: Sequence[str], options: Mapping[str, Any]) -> 
         raise InputError("Only the store comes back from a cluster. Leave out --output-dir.")
     parcel = Parcel(["suites", job], inputs, options)
     if "--suites" in options:
-        parcel.options["--suites"] = tuple(map(parcel.add_model, options["--suites"]))
+        parcel.options["--suites"] = tuple(map(parcel.add_input, options["--suites"]))
     if not is_uri(options["--problems"]):
         problems = Problems.find(options["--problems"])
         parcel.options["--problems"] = name = parcel.add(problems.file, [])

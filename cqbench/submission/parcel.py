@@ -1,4 +1,8 @@
-"""Gathers the local files that a command reads, and renames them in its arguments."""
+"""Builds the parcel: one zip file with a command's arguments and the local files that it reads.
+
+Paths in the arguments are rewritten to where the files will be on the cluster. `packing` fills the
+parcel, `submit` uploads it in pieces, and `job` joins and unpacks them.
+"""
 
 import io
 import json
@@ -12,7 +16,7 @@ from cqbench.core.locations import Location, is_uri
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import find_sources, split_name
 from cqbench.store.transaction import Transaction
-from cqbench.submission.job import ARGUMENTS, PIECE, STORE
+from cqbench.submission.job import ARGUMENTS, PIECE, STORE_FOLDER
 
 UPLOADED = "uploaded"
 PIECE_BYTES = 64 << 20  # Ray takes no request over 100 MB
@@ -24,20 +28,22 @@ class Parcel:
     def __init__(
         self, command: Sequence[str], inputs: Sequence[str], options: Mapping[str, Any]
     ) -> None:
-        """`options` are the command's, by flag. A URI is the cluster's to open."""
+        """`options` maps each flag to its value. A URI is not uploaded: the cluster opens it."""
         self.files: dict[str, Location] = {}
         self.options = dict(options)
         self._command = command
         self.store = None if is_uri(options["--store"]) else Location.of(options["--store"])
         if self.store:
-            self.options["--store"] = STORE
-        self._inputs = list(map(self.add_model, inputs))
+            self.options["--store"] = STORE_FOLDER
+        self._inputs = list(map(self.add_input, inputs))
 
     def write(self, target: BinaryIO, change: Transaction | None) -> None:
-        """As a zip file, the same for the same content, with the files of a local store."""
+        """Write the zip file, with the store of `change`. Equal content gives equal bytes."""
         files = dict(self.files)
         if change:
-            files |= {f"{STORE}/{name}": change.store / name for name in change.own_files()}
+            files |= {
+                f"{STORE_FOLDER}/{name}": change.store / name for name in change.files_to_upload()
+            }
         with ZipFile(target, "w") as archive:
             archive.writestr(ZipInfo(ARGUMENTS), json.dumps(self._arguments()))
             for name, file in files.items():
@@ -57,13 +63,18 @@ class Parcel:
                     words.append(flag if value is True else f"{flag}={value}")
         return [*self._command, *words, "--", *self._inputs]
 
-    def add_model(self, argument: str) -> str:
+    def add_input(self, argument: str) -> str:
+        """Pack the files of a PATH or NAME=PATH argument. Returns the cluster's argument."""
         if is_uri(argument):
             return argument
-        flags = (self.options[f"--{each}-column"] for each in ("id", "code", "reply"))
+        columns = Columns(
+            task_id=self.options["--id-column"],
+            code=self.options["--code-column"],
+            reply=self.options["--reply-column"],
+        )
         benchmark = self.options.get("--benchmark")
         others = [Location.of(benchmark)] if benchmark and not is_uri(benchmark) else []
-        sources = find_sources([argument], Columns(*flags), [*others, *filter(None, [self.store])])
+        sources = find_sources([argument], columns, [*others, *filter(None, [self.store])])
         name, path = split_name(argument)
         uploaded = self.add(Location.of(path), [source.file for source in sources])
         return f"{name}={uploaded}" if name else uploaded
@@ -87,7 +98,10 @@ def zipped(files: Mapping[str, bytes], compression: int = ZIP_DEFLATED) -> bytes
 
 
 def pieces(parcel: BinaryIO) -> Iterator[bytes]:
-    """The parcel in packages small enough for Ray, which unzips each onto the job's path."""
+    """Cut the parcel into pieces that are small enough to upload.
+
+    Each is zipped again as a Ray package, which Ray unpacks into a folder on the job's `sys.path`.
+    """
     parcel.seek(0)
     for number in count():
         if not (piece := parcel.read(PIECE_BYTES)):

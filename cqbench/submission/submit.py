@@ -134,7 +134,7 @@ class _Job:
                 return
             if self._change:
                 removed = Path(folder, job.REMOVED).read_text("utf-8").splitlines()
-                self._change.adopt(Location.of(folder) / job.STORE, removed)
+                self._change.apply_remote_changes(Location.of(folder) / job.STORE_FOLDER, removed)
             sys.stdout.write(printable(Path(folder, job.OUTPUT).read_text("utf-8")))
 
     def _runtime_environment(
@@ -149,7 +149,7 @@ class _Job:
         return {
             "py_modules": modules,
             "env_vars": {**environment, **own},
-            "config": {"eager_install": False},  # or every node would fetch the inputs
+            "config": {"eager_install": False},  # keeps every node from fetching the inputs
         }
 
     def _extract_reply(self, node_id: str, folder: str) -> None:
