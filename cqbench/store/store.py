@@ -2,9 +2,12 @@
 
 import fcntl
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Self
+from functools import partial
+from itertools import repeat, takewhile
+from typing import Self, TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -19,12 +22,11 @@ from cqbench.store.manifest import read_manifest
 
 DATA = "data"
 
+Result = TypeVar("Result")
 Parameters = Sequence[object] | Mapping[str, object]
 
 _BATCH_ROWS = 2048
 _WRITES_FILES = re.compile(rb"(?i)(copy|export|attach)\b")
-# DuckDB turns Ctrl-C into errors of its own, which a caller's `except Exception` would swallow.
-_INTERRUPTED = re.compile(r"Query interrupted|INTERRUPT Error|failed: KeyboardInterrupt")
 # Locks every setting that makes DuckDB write to a path.
 _LOCK_SETTINGS = """
 SELECT list(name) FROM duckdb_settings()
@@ -67,14 +69,21 @@ class Store:
         _require_read_only(query)
         if isinstance(parameters, str) or not isinstance(parameters, Sequence | Mapping):
             raise InputError(f"The parameters are {parameters!r}. Give a list, or a mapping.")
-        with self.connection() as database:
-            with _as_bad_input():
+        with self.connection() as database, ThreadPoolExecutor(1) as thread:
+
+            def start() -> pa.RecordBatchReader:
                 result = database.connection.sql(query, params=parameters)
                 if result is None:
                     raise InputError("That gives no rows. End it with a query, such as a SELECT.")
-                batches = result.to_arrow_reader(_BATCH_ROWS)
-            with batches:
-                yield pa.RecordBatchReader.from_batches(batches.schema, _checked(batches))
+                return result.to_arrow_reader(_BATCH_ROWS)
+
+            def wait_for(step: Callable[[], Result]) -> Result:
+                return _interruptibly(thread.submit(step), database)
+
+            with wait_for(start) as batches:
+                steps = map(wait_for, repeat(partial(next, batches, None)))
+                each_batch = takewhile(lambda batch: batch is not None, steps)
+                yield pa.RecordBatchReader.from_batches(batches.schema, each_batch)
 
     def table(self, name: str) -> pa.Table:
         """A whole view or table, such as `leaderboard`, `rates`, `gates` or `findings`."""
@@ -88,11 +97,10 @@ class Store:
         try:
             database = self._idle.pop()
         except IndexError:
-            with _as_bad_input():
-                database = self._resources.enter_context(self.connect())
-                [(allowed,)] = database.connection.execute(_LOCK_SETTINGS).fetchall()
-                database.connection.execute("SET allowed_configs = ?", [allowed])
-                database.connection.execute("SET lock_configuration = true")
+            database = self._resources.enter_context(self.connect())
+            [(allowed,)] = database.connection.execute(_LOCK_SETTINGS).fetchall()
+            database.connection.execute("SET allowed_configs = ?", [allowed])
+            database.connection.execute("SET lock_configuration = true")
         try:
             yield database
         finally:
@@ -142,18 +150,19 @@ def _require_read_only(query: str) -> None:
             )
 
 
-@contextmanager
-def _as_bad_input() -> Iterator[None]:
+def _interruptibly(step: Future[Result], database: Database) -> Result:
+    """Wait for a step of a query that another thread runs.
+
+    On the main thread, DuckDB would make Ctrl-C an error of its own, or finish the query first.
+    """
     try:
-        yield
-    except (OSError, RuntimeError, pa.ArrowException, duckdb.Error) as error:
-        if _INTERRUPTED.search(str(error)):
-            raise KeyboardInterrupt from None
+        return step.result()
+    except (OSError, pa.ArrowException, duckdb.Error) as error:
+        if not step.done():  # a signal's handler raised it
+            raise
         require_readable_files(error)
         raise InputError(str(error)) from None
-
-
-def _checked(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
-    """A query can fail on a late row, and Arrow reports that as an error of its own."""
-    with _as_bad_input():
-        yield from batches
+    finally:
+        while not step.done():
+            database.connection.interrupt()
+            wait([step], 0.05)

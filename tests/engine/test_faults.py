@@ -13,10 +13,11 @@ from pathlib import Path
 import psutil
 import pyarrow.parquet as pq
 import pytest
-from filelock import FileLock
 
 import cqbench as api
+from cqbench.core.locations import Location
 from cqbench.core.paths import home
+from cqbench.store.transaction import transaction
 from tests.needs import require_namespace
 from tests.support import benchmark_flags, cqbench, make_benchmark, read_rows, wait_for, write_rows
 from tests.watched import ON_RAY, Watched, contents, sweep_arguments
@@ -166,8 +167,7 @@ def test_truncated_cache_files(store, tmp_path, undisturbed):
 
 
 def test_two_writers_and_a_reader(start, store, undisturbed):
-    store.mkdir()
-    with FileLock(store / ".lock"):
+    with transaction(Location.of(store)):
         first = start(sweep_arguments(store))
         first.until(lambda: "Waiting for it to finish" in first.messages)
         second = start(sweep_arguments(store, model="yours"))

@@ -113,8 +113,8 @@ def test_the_fingerprint_covers_what_a_worker_runs_and_no_report():
     run = modules_after(
         "from cqbench.scoring.worker import DEFECTS, analyzers_of; [*map(analyzers_of, DEFECTS)]"
     )
-    # The pins have a digest of their own, and `core` computes no fact.
-    covered = (*Analysis.sources, "core/", "toolchain/", "scoring/__init__.py")
+    # The pins have a digest of their own, and neither `core` nor `inputs` computes a fact.
+    covered = (*Analysis.sources, "core/", "inputs/", "toolchain/", "scoring/__init__.py")
     assert [name for name in run if not name.startswith(covered)] == []
     assert "languages/c/clang.py" in run
     assert not "scoring/report/figures.py".startswith(Analysis.sources)

@@ -5,6 +5,7 @@ import json
 import shutil
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
@@ -145,9 +146,11 @@ def test_ctrl_c_in_a_query_is_a_keyboard_interrupt(store):
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     with api.open_store(store) as opened:
         opened.sql("SELECT 1")
+        started = time.monotonic()
         signal.setitimer(signal.ITIMER_REAL, 0.3)
         with pytest.raises(KeyboardInterrupt):
-            opened.sql("SELECT sum(hash(range)) FROM range(1e12::BIGINT)")
+            opened.sql("SELECT sum(hash(range)) FROM range(3e10::BIGINT)")
+        assert time.monotonic() - started < 10
         signal.signal(signal.SIGALRM, before)
         assert opened.sql("SELECT ? AS n", [3]).to_pylist() == [{"n": 3}]
         with pytest.raises(api.InputError, match="Give a list"):
