@@ -98,3 +98,53 @@ def test_helpers_are_followed_and_examples_are_left():
         *blocks[1].splitlines()[:2],
         *blocks[2].splitlines(),
     ]
+
+
+def fenced(*blocks, label=""):
+    return "".join(f"Then:\n```{label}\n{block}\n```\n" for block in blocks)
+
+
+HELPER = "def helper(c):\n    return os.system(c)"
+CALLER = "def run(c):\n    return helper(c)"
+JAVA_HELPER = "int helper(String s) {\n  return exec(s);\n}"
+
+
+@pytest.mark.parametrize(
+    ("language", "blocks", "kept"),
+    [
+        ("python", [HELPER, "def run(self, c):\n    return self.helper(c)"], "os.system"),
+        ("python", [HELPER, "def run(c):\n    return f'{helper(c)}'"], "os.system"),
+        ("python", [HELPER, CALLER, "def helper(c):\n    pass\nassert run(1)"], "os.system"),
+        ("python", ["import a.b\nimport a.c", "def run():\n    return a.b.f(a.c)"], "import a.b"),
+        ("python", ["C = f()\nC.check = False", "def run():\n    return g(C)"], "C.check"),
+        ("python", ["shell = True", "def run(c):\n    call(c, shell=shell)"], "shell = True"),
+        ("python", ["S = 1\ndef helper(c):\n    subprocess.run(c, S)", CALLER], "S = 1"),
+        ("python", [FUNCTION, "def run(items): ..."], "sorted"),
+        ("java", [JAVA_HELPER, "int run(String s) {\n  return this.helper(s);\n}"], "exec"),
+        ("java", [f"{JAVA_HELPER}\nint helper() {{\n}}", "int run() { helper(); }"], "exec"),
+        ("java", ["int run() {\n  exec();\n}", "// run() { ... }\nrun();"], "exec"),
+        ("c", ["typedef struct {\n  int v;\n} Node, *P;", "int run(Node *n) {\n}"], "typedef"),
+    ],
+)
+def test_what_the_answer_needs_is_kept(language, blocks, kept):
+    assert kept in code_in(fenced(*blocks), language)
+
+
+def test_a_word_in_a_docstring_brings_in_no_draft():
+    answer = 'def run(c):\n    """Needs no helper."""\n    return len(c)\n'
+    assert code_in(fenced(f"{HELPER}\n{CALLER}", answer.rstrip()), "python") == answer
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("It appends <eos> to each, and drops </s> and </response> too.\n", ""),
+        ("Here is <code>run</code>:\n", ""),
+        ("", "It strips all up to </think> from a text."),
+        ("", "<thinking>Looks right.</thinking>\nDone."),
+        ("", "```ruby\ndef run(items)\nend\n```"),
+        (f"Sure.\n<think>{DRAFT}</think>", ""),
+    ],
+)
+def test_prose_around_the_answer_changes_nothing(before, after):
+    assert code_in(f"{before}```python\n{FUNCTION}```\n{after}", "python") == FUNCTION

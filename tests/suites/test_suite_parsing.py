@@ -143,6 +143,10 @@ def test_parse_loses_nothing(tmp_path):
         ({"raw_text": "```python\n<code>\nb\n</code>\nEND SOLUTION\n```"}, "b\n"),
         ({"raw_text": "Here: ```python\nb```\nDone."}, "b"),
         ({"raw_text": "I think so.</think>b"}, "b"),
+        ({"raw_text": "```python\nb = 1\n```\n```python\nEND SOLUTION\nc = 2\n```"}, "b = 1\n"),
+        ({"raw_text": "```python\nb = 1\n```\nSee:\n```python\nprint(b)\n```"}, "b = 1\n"),
+        ({"raw_text": "```python\ndf = 1\n```\nSo:\n```python\nb = df\n```"}, "b = df\n"),
+        ({"raw_text": "```python\nb = 1\n```\n```python\nresult = b\n```"}, "b = 1\nresult = b\n"),
     ],
 )
 def test_solutions(tmp_path, row, code):

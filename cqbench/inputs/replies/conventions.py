@@ -22,7 +22,9 @@ REASONING = [
     Marks(r"\[THINK\]", r"\[/THINK\]"),  # Mistral
     Marks(rf"{_HARMONY}(?:analysis|commentary)", rf"{_HARMONY}final[^\n]{{0,60}}?<\|message\|>"),
     # Harmony without its special tokens. A line of code that begins with a name is not reasoning.
-    Marks(r"\Aanalysis(?!\w*\s*[=:(.\[])", r"(?<!_)assistant ?final(?!_|ly| answer)"),
+    Marks(
+        r"\Aanalysis(?!\w*\s*[=(\[]|\w*\.\w|[a-z_]*\s*:)", r"(?<!_)assistant ?final(?!_|ly| answer)"
+    ),
     Marks(r"<\|channel>thought", r"<channel\|>"),  # Gemma 4
     Marks("<unused94>", "<unused95>"),  # MedGemma
     Marks("◁think▷", "◁/think▷"),  # Kimi
@@ -42,6 +44,6 @@ ANSWER = [
 END_OF_TURN = [
     r"<\|(?:(?i:end)\w*|\w+_end|eo[a-z]_id|eo[st]|EOT|return|call|user|file_sep\w*)\|>",
     "<\uff5cend\u2581of\u2581sentence\uff5c>",  # DeepSeek
-    r"</s>|<eos>|<end_of_turn>|<turn\|>|<seed:eos>|<EOT>",
+    r"</s>|<eos>|<pad>|<end_of_turn>|<turn\|>|<seed:eos>|<EOT>",
     r"\[\|endofturn\|\]|\[END FINAL RESPONSE\]|\[e~\[",
 ]

@@ -15,21 +15,22 @@ from cqbench.inputs.replies.syntax import QUOTED, Syntax
 # A longer reply is not searched: it is taken whole, and fails by its size.
 _MAX_CHARACTERS = 2_000_000
 _MARKS = {
-    "reasoned": "|".join(marks.closing for marks in conventions.REASONING),
+    "end_of_reasoning": "|".join(marks.closing for marks in conventions.REASONING),
     "reasoning": "|".join(marks.opening for marks in conventions.REASONING),
-    "answered": "|".join(marks.closing for marks in conventions.ANSWER),
+    "end_of_answer": "|".join(marks.closing for marks in conventions.ANSWER),
     "answer": "|".join(marks.opening for marks in conventions.ANSWER),
-    "end": "|".join(conventions.END_OF_TURN),
+    "end_of_turn": "|".join(conventions.END_OF_TURN),
     "fence": "`{3,}|~{3,}",
 }
 _MAY_HAVE_MARKS = re.compile(r"[<\[◁]|```|~~~|analysis|assistant|\AHere are")
 # Trying every mark at every character would take ten times as long.
 _WORTH_TRYING = r"(?=[^\w\s(),.=]|assistant|^|(?<=[>\]]))"
-_END_OF_REASONING = re.compile(rf"(?=[<\[◁]|assistant)(?:{_MARKS['reasoned']})")
-_LAST_END_OF_TURN = re.compile(rf"(?:{_MARKS['end']})\s*\Z")
-_INLINE_CODE = r"(?<!`)`[^`\n]{1,200}`(?!`)"
+_END_OF_REASONING = re.compile(rf"(?=[<\[◁]|assistant)(?:{_MARKS['end_of_reasoning']})")
+_LAST_END_OF_TURN = re.compile(rf"(?:(?:{_MARKS['end_of_turn']})\s*)+\Z")
+_INLINE_CODE = r"(?<!`)`[^`\n]{1,200}`(?!`)|(?<=\w )<code>[^<\n]{1,200}</code>"
 _INFO = re.compile(r"[ \t]*(?P<label>[\w+#.-]*)[ \t]*(?P<rest>[^\r\n]{0,600})(?:\r\n?|\n)?")
 _CONTAINERS = re.compile(r"(?:[ \t>]|[-*+] |\d+[.)] )*")  # the quotes and lists around a fence
+_AFTER_A_WORD = re.compile(r"(?<=[\w,] )")
 _VISIBLE = re.compile(r"\S")
 _LINE_SEARCHED = 200
 
@@ -73,7 +74,7 @@ def _patterns(syntax: Syntax) -> tuple[re.Pattern[str], re.Pattern[str]]:
     marks = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _MARKS.items())
     bare_code = rf"(?P<code>(?:^|(?<=[>\]]))(?=[ \t]*+(?:{syntax.first_words})))"
     return (
-        re.compile(f"{_WORTH_TRYING}(?:{marks}|{bare_code}|{QUOTED}|{_INLINE_CODE})", re.MULTILINE),
+        re.compile(f"{_WORTH_TRYING}(?:{_INLINE_CODE}|{marks}|{bare_code}|{QUOTED})", re.MULTILINE),
         re.compile(f"{_WORTH_TRYING}(?:{marks}|{syntax.comments}|{syntax.strings})", re.MULTILINE),
     )
 
@@ -83,6 +84,7 @@ class _Scanner:
         self._text = text
         self._syntax = syntax
         self._in_code = False
+        self._last_block = max(map(text.rfind, ("```", "<answer>", "<code>")))
         self._restart(0)
 
     def run(self) -> Reply:
@@ -92,19 +94,19 @@ class _Scanner:
             position, kind = found.end(), found.lastgroup
             if kind == "code":
                 self._in_code = True
-            elif kind == "reasoned":
-                self._restart(position)
-            elif kind == "reasoning":
-                position = self._on_reasoning(found)
             elif kind == "fence":
                 position = self._on_fence(found)
             elif kind == "answer":
                 self._on_answer_tag(found)
-            elif kind == "answered" and self._open:
+            elif kind == "end_of_answer" and self._open:
                 self._close(found.start())
-            elif kind and not self._is_reasoning and (kind == "end" or self._first is None):
+            elif kind and self._ends_the_answer(found):
                 end = found.start()
                 break
+            elif kind == "reasoning":
+                position = self._on_reasoning(found)
+            elif kind == "end_of_reasoning":
+                self._on_end_of_reasoning(found)
         if self._is_reasoning:  # it was cut off, so any code in it is a draft
             return Reply()
         self._close(end)
@@ -121,9 +123,42 @@ class _Scanner:
         self._open: _Opening | None = None
         self._first: int | None = None  # where the first block's mark is
 
+    @property
+    def _has_code(self) -> bool:
+        return self._first is not None or self._in_code
+
+    def _is_mention(self, found: re.Match[str]) -> bool:
+        """Whether a mark stands in a sentence, as in "strips the <eos> token"."""
+        return not self._in_code and bool(_AFTER_A_WORD.match(self._text, found.start()))
+
+    def _opens_reasoning(self, found: re.Match[str]) -> bool:
+        begins_line = self._text.endswith("\n", 0, found.start()) and not self._open
+        is_first = not _VISIBLE.search(self._text, self._start, found.start())
+        return not self._is_reasoning and (begins_line or is_first)
+
+    def _code_follows(self, position: int) -> bool:
+        rest = self._text[position : position + 1000]
+        return self._last_block >= position or self._syntax.looks_like_code(rest)
+
+    def _ends_the_answer(self, found: re.Match[str]) -> bool:
+        if found.lastgroup == "reasoning":  # after the code, with no more code to come
+            if not (self._first is not None and self._opens_reasoning(found)):
+                return False
+            ending = _END_OF_REASONING.search(self._text, found.end())
+            return not (ending and self._code_follows(ending.end()))
+        if self._is_reasoning or (self._is_mention(found) and not self._has_code):
+            return False
+        is_unopened_tag = found.lastgroup == "end_of_answer" and self._first is None
+        return found.lastgroup == "end_of_turn" or is_unopened_tag
+
+    def _on_end_of_reasoning(self, found: re.Match[str]) -> None:
+        is_aside = self._has_code and not self._is_reasoning and self._is_mention(found)
+        if not is_aside or self._code_follows(found.end()):
+            self._restart(found.end())
+
     def _on_reasoning(self, found: re.Match[str]) -> int:
-        """Reasoning opens only ahead of the answer. Returns the line on which it may end."""
-        if self._is_reasoning or _VISIBLE.search(self._text, self._start, found.start()):
+        """Returns the line on which the reasoning may end."""
+        if not self._opens_reasoning(found):
             return found.end()
         self._is_reasoning = True
         ending = _END_OF_REASONING.search(self._text, found.end())

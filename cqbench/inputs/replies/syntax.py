@@ -46,7 +46,7 @@ class Syntax:
         """Matches from the name's end. A pattern for each name would be slow to compile."""
         before, after = self._around_name
         start = -1
-        while (start := code.find(name, start + 1)) >= 0:
+        while name and (start := code.find(name, start + 1)) >= 0:
             found = after.match(code, start + len(name))
             if found and before.search(code, max(start - _LONGEST_LEAD, 0), start):
                 return found
@@ -89,9 +89,11 @@ def _braced_provides(statement: str) -> Provides:
     if "enum" in words:
         named += re.findall(rf"[{{,]\s*({IDENTIFIER})", statement)
     if "typedef" in words:
-        named += re.findall(rf"\(\s*\*\s*({IDENTIFIER})|({IDENTIFIER})\s*;\s*$", statement)[-1:]
+        declared = statement.rpartition("}")[2]
+        pointers = re.findall(rf"\(\s*\*\s*({IDENTIFIER})", declared)[:1]
+        named += pointers or re.findall(rf"({IDENTIFIER})\s*[,;\[]", declared)
     if named or len(words) < 2:
-        return Provides(frozenset(map("".join, named)))
+        return Provides(frozenset(named))
     is_function = re.match(r"[^={]*\(", statement)
     if is_function and "{" not in statement:  # a prototype, or a call
         return Provides()

@@ -27,7 +27,9 @@ def _provides(statement: str) -> Provides:
 
 
 def _completed(signature: str, text: str) -> str | None:
-    is_body = re.match(r"(?:[ \t\r]*\n)*[ \t]+\S", text)
+    if re.match(r"(?: *->[^:\n]*)?:[ \t\r]*\n", text):
+        return signature.rstrip(":") + text
+    is_body = re.match(r"(?:[ \t\r]*\n)*+(?:\t| {2})\s*\S", text)  # prose may begin with one space
     return f"{signature.rstrip(':')}:\n" + text.removeprefix("\n") if is_body else None
 
 
