@@ -25,7 +25,7 @@ from cqbench.core.errors import InputError
 from cqbench.core.scratch import Scratch
 
 PathLike = str | os.PathLike[str]
-_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".lz4": "lz4", ".zst": "zstd"}
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".lz4": "lz4", ".zst": "zstd"}
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Location:
 
     @property
     def compression(self) -> str | None:
-        return _COMPRESSIONS.get(PurePosixPath(self.path).suffix)
+        return COMPRESSIONS.get(PurePosixPath(self.path).suffix)
 
     @property
     def parents(self) -> "list[Location]":

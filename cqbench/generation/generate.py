@@ -20,6 +20,7 @@ from cqbench.generation.replies import Cause, Failure, Reply
 from cqbench.generation.sampling import Sampling
 
 _MOST_TASKS_FAILING_IN_A_ROW = 50
+_TASKS_TO_TRY_FIRST = 8  # if all fail alike, a setting is at fault
 _MESSAGES_SHOWN = 3
 
 
@@ -116,6 +117,13 @@ class _Run:
         again = "Put that right, and run the same command again to resume."
         if failure.cause is Cause.UNREACHABLE:
             return CqbenchError(f"Cannot reach {endpoint.url}: {failure.message}\n{again}")
+        if (
+            failure.cause is Cause.REQUEST
+            and not has_worked
+            and len(self._failing) >= _TASKS_TO_TRY_FIRST
+            and list(self.failures) == [failure.message]
+        ):
+            return CqbenchError(f"Every request so far failed with {failure.message}\n{again}")
         # Failures come back sooner than answers, so a few rounds of them prove nothing.
         if len(self._failing) >= max(_MOST_TASKS_FAILING_IN_A_ROW, 4 * endpoint.concurrency):
             return CqbenchError(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from cqbench.core.faults import RowError
 from cqbench.inputs.answers import failed
-from cqbench.inputs.formats.batches import answers_in
+from cqbench.inputs.formats.batches import answers_in_response
 from cqbench.inputs.records import Record, whole_number
 
 _ABORTED = ("error", "abort")  # finish reasons that say nothing of the model
@@ -59,15 +59,13 @@ def read_reply(text: str) -> Reply | Failure:
     """From the body of a response with the status 200, which may still hold an error."""
     try:
         body = loads(text)
-        # A line of a batch's results wraps such a body, so one reader serves both.
-        if "stop_reason" in body and "content" in body:
-            answer, *_ = answers_in({"result": {"type": "succeeded", "message": body}})
-        else:
-            answer, *_ = answers_in({"response": {"body": body}})
+        answer, *_ = answers_in_response(body)
     except (ValueError, TypeError, RecursionError, RowError):
         return Failure(f"not a model's reply: {_message(text)}", Cause.PASSING)
     if answer.error or answer.finish_reason in _ABORTED:
         return Failure(answer.error or "the server aborted the reply", Cause.PASSING)
+    if not (answer.reply or answer.finish_reason or _reasoning(body)):
+        return Failure("the server sent an empty reply, and no reason", Cause.PASSING)
     usage = body["usage"] if isinstance(body.get("usage"), dict) else None
     return Reply(answer.reply or "", _reasoning(body), answer.finish_reason, usage)
 

@@ -11,9 +11,25 @@ from cqbench.inputs.records import Record, optional_text, well_formed
 
 CODE_COLUMNS = ("code", "extracted_code", "solution", "completion")
 REPLY_COLUMN = "raw_text"
-_OTHER_REPLY_COLUMNS = ("messages", "response")  # read only in a row with none of the above
+_OTHER_REPLY_COLUMNS = ("response", "messages")  # read only in a row with none of the above
 # A `solution` beside one of these may be the ground truth.
-_BESIDE_A_SOLUTION = (*_OTHER_REPLY_COLUMNS, "output", "generation", "prediction", "model_output")
+_BESIDE_A_SOLUTION = (
+    *_OTHER_REPLY_COLUMNS,
+    "answer",
+    "output",
+    "outputs",
+    "generation",
+    "generations",
+    "prediction",
+    "predictions",
+    "model_output",
+)
+_OTHERS_BY_CODE_COLUMN = {
+    (): _OTHER_REPLY_COLUMNS,
+    ("solution",): _BESIDE_A_SOLUTION,
+    ("code",): ("response",),
+}
+_NO_ERROR = ("False", "false", "None", "null", "nan")  # as a CSV file spells it
 _TEXT_PARTS = (None, "text", "output_text")
 _WHERE = (
     f"Put code in one of {', '.join(CODE_COLUMNS)}, or a raw reply in {REPLY_COLUMN}; "
@@ -69,8 +85,8 @@ def reply_text(content: Any) -> str | None:
         case str():
             return well_formed(content)
         case [{"role": _}, *_]:
-            own = [each for each in content if isinstance(each, dict) and _is_models(each)]
-            return reply_text(own[-1]) if own else ""
+            turns = [each for each in content if isinstance(each, dict) and _is_turn(each)]
+            return reply_text(turns[-1]) if turns and turns[-1]["role"] != "user" else ""
         case {"role": _} | {"content": _} | {"parts": _} if (
             "type" not in content or "role" in content
         ):
@@ -89,13 +105,14 @@ def answers_in(record: Record, columns: Columns) -> list[Answer]:
     """A row has one answer, or a list of them."""
     fields = columns.answer_fields
     present = [name for name in fields if name in record]
-    if not (columns.code or columns.reply) and present in ([], ["solution"]):
-        others = _BESIDE_A_SOLUTION if present else _OTHER_REPLY_COLUMNS
-        fields = (*CODE_COLUMNS, next(filter(record.__contains__, others), REPLY_COLUMN))
+    others = () if columns.code or columns.reply else _OTHERS_BY_CODE_COLUMN.get(tuple(present), ())
+    if other := next(filter(record.__contains__, others), None):
+        fields = (*CODE_COLUMNS, other)
         present = [name for name in fields if name in record]
     given = _texts_by_column(record, present)
     reasons = record.get("finish_reason") or record.get("stop_reason")
-    if error := record.get("error") or (reasons == "error" and "no message"):
+    error = record.get("error") or (reasons == "error" and "no message")
+    if error and error not in _NO_ERROR:
         written = [name for name in present if name != "solution"] or present
         if not any(any(given.get(name, ())) for name in written):
             return [failed(error)]
@@ -115,8 +132,8 @@ def answers_in(record: Record, columns: Columns) -> list[Answer]:
     ]
 
 
-def _is_models(message: Record) -> bool:
-    return message.get("role") in ("assistant", "model")
+def _is_turn(message: Record) -> bool:
+    return message.get("role") in ("user", "assistant", "model")
 
 
 def _texts_by_column(record: Record, columns: list[str]) -> dict[str, list[str]]:

@@ -39,6 +39,8 @@ class Group:
     row_settings: Settings
     sources: list[Source] = field(default_factory=list)
     formats: set[str] = field(default_factory=set)
+    is_batch: bool = False
+    served_by: set[str] = field(default_factory=set)  # the models that a batch's results name
     counts: Counter[Hashable] = field(default_factory=Counter)  # of samples, by task
     samples: set[int] = field(default_factory=set)  # each as one integer, to save memory
     failures: dict[int, Failure] = field(default_factory=dict)  # by the same integers

@@ -21,6 +21,7 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 _CHECKPOINT = re.compile(r"(?i)(?:step|checkpoint|ckpt|epoch|iter)\D{0,2}\d")
+_FILE_OF_ERRORS = re.compile(r"(?i)err|fail")
 _REMEDY = "Name each with NAME=PATH; files given one name are one model."
 
 
@@ -137,14 +138,16 @@ def _later_attempts(groups: list[Group]) -> dict[Group, Group]:
     for neighbours in _grouped(groups, lambda group: group.source.run[:-1]).values():
         results = [group for group in neighbours if group.answers]
         for errors in (group for group in neighbours if group.failures and not group.samples):
-            if owner := _nearest(errors, [g for g in results if g.formats == errors.formats]):
+            if owner := _nearest(errors, [g for g in results if _may_own(g, errors)]):
                 first_of[errors] = owner
         failed = {group: set(group.failures) for group in results}
         for errors, owner in first_of.items():
             failed.get(owner, set()).update(errors.failures)
         for group in results:
             earlier = [
-                g for g in results if g is not group and group.samples <= failed[g] - g.samples
+                g
+                for g in results
+                if group.samples <= failed[g] - g.samples and _may_be_one_model(g, group)
             ]
             if owner := _nearest(group, earlier):
                 first_of[group] = owner
@@ -153,6 +156,17 @@ def _later_attempts(groups: list[Group]) -> dict[Group, Group]:
         for _ in first_of:  # a third attempt follows a second
             first_of[later] = first_of.get(first_of[later], first_of[later])
     return {later: first for later, first in first_of.items() if first not in first_of}
+
+
+def _may_be_one_model(first: Group, second: Group) -> bool:
+    return not (first.served_by and second.served_by) or first.served_by == second.served_by
+
+
+def _may_own(results: Group, errors: Group) -> bool:
+    """A file of failures may be another model's, unless it has the rest of a batch or says so."""
+    is_rest = errors.is_batch and results.samples.isdisjoint(errors.failures)
+    is_named = bool(_FILE_OF_ERRORS.search(errors.source.file.stem))
+    return results.formats == errors.formats and (is_rest or is_named)
 
 
 def _nearest(group: Group, candidates: list[Group]) -> Group | None:
@@ -174,7 +188,7 @@ def _nearest(group: Group, candidates: list[Group]) -> Group | None:
 def _require_no_pieces(groups: list[Group]) -> None:
     for first, second in combinations(groups, 2):
         stems = {re.sub(r"\d+", "", group.source.run[-1]) for group in (first, second)}
-        are_batches = all("batch" in name for name in first.formats | second.formats)
+        are_batches = first.is_batch and second.is_batch and _may_be_one_model(first, second)
         are_alike = first.source.run != second.source.run and (len(stems) == 1 or are_batches)
         if are_alike and first.samples.isdisjoint(second.samples):
             raise InputError(

@@ -10,12 +10,16 @@ import pyarrow as pa
 
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, Place, quoted
-from cqbench.core.locations import Location
+from cqbench.core.locations import COMPRESSIONS, Location
 from cqbench.inputs import limits, tables
 
 Record = dict[str, Any]
-SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz", ".jsonl.zst", ".ndjson", ".parquet")
-TABLE_SUFFIXES = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".arrow")
+_PACKINGS = ("", *COMPRESSIONS)
+SUFFIXES = (
+    *(kind + end for kind in (".jsonl", ".json", ".ndjson") for end in _PACKINGS),
+    ".parquet",
+)
+TABLE_SUFFIXES = (*(kind + end for kind in (".csv", ".tsv") for end in _PACKINGS), ".arrow")
 
 ONE_OBJECT = "Write each row as one JSON object, on a line of its own, or remove the line."
 
@@ -37,10 +41,10 @@ def read_values(
     try:
         if _is_parquet(file):
             rows = tables.parquet_rows(file, unneeded)
-        elif file.name.endswith(TABLE_SUFFIXES):
-            rows = (tables.arrow_rows if file.name.endswith(".arrow") else tables.delimited_rows)(
-                file
-            )
+        elif file.name.endswith(".arrow"):
+            rows = tables.arrow_rows(file)
+        elif file.name.lower().endswith(TABLE_SUFFIXES):
+            rows = tables.delimited_rows(file)
         else:
             yield from _json(file, faults)
             return

@@ -111,6 +111,8 @@ class SampleReader(Generic[Id]):
         task, number = self._task_and_number(entry)
         if self._one_each:
             number = 0
+        if entry.is_batch and (served_by := batches.served_by(entry.ids)):
+            group.served_by.add(served_by)
         for answer in entry.answers:
             if answer.error is None or answer.reply:
                 group.answers += answer.error is None and bool(answer.code or answer.reply)
@@ -119,7 +121,7 @@ class SampleReader(Generic[Id]):
                 yield Row(group, task, sample, answer, entry.record)
             if answer.error is not None:
                 # A batch's `custom_id` names the request even where it holds no sample's number.
-                known = number or 0 if entry.ids is not entry.record else number
+                known = 0 if entry.is_batch and number is None else number
                 key = self._key(task, _UNNUMBERED + len(group.failures) if known is None else known)
                 group.failures[key] = Failure(task, known, answer)
 
@@ -141,10 +143,11 @@ class SampleReader(Generic[Id]):
             raise self._too_many_models()
         group.sources.append(source)
         group.formats.add(entry.format)
+        group.is_batch |= entry.is_batch
         return group
 
     def _task_and_number(self, entry: Entry) -> tuple[Id, int | None]:
-        if entry.ids is not entry.record:
+        if entry.is_batch:
             requested = batches.parse_request_id(str(entry.ids.get(entry.id_column)))
             if requested and requested[0] in self._tasks_by_alias:
                 return self._tasks_by_alias[requested[0]], requested[1]
@@ -193,7 +196,7 @@ class SampleReader(Generic[Id]):
             return
         answered = sum((group.counts for group in model.groups), Counter[Hashable]())
         failed = {failure.task for _, failure in failures.values()}
-        # Where tasks without a failure have one answer, a task with both was asked twice.
+        # If no task has two answers, each was asked for once, so an answer follows its failure.
         asks_once = bool(answered.keys() - failed) and max(answered.values()) == 1
         for key, (group, (task, number, answer)) in failures.items():
             if number is None:

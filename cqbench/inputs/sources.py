@@ -51,7 +51,8 @@ class Source:
     def default_name(self) -> str:
         """The model's name if nothing else gives one: the stem, or a folder's name."""
         if self.cell:
-            return self.run[-len(self.cell) - 2]  # the folder above the key=value ones
+            folders = self.run[:-1]
+            return folders[-len(self.cell) - 1]  # the one above the key=value folders
         names = (name for name in reversed(self.run) if not _GENERIC.fullmatch(name))
         name = next(names) if self._is_shard else self.file.stem
         is_cached = name.startswith("datasets--")  # as Hugging Face spells `ORG/NAME`
@@ -128,13 +129,13 @@ def _files(
     def skip(entry: Location) -> bool:
         if entry.name.startswith((".", "_")) or _identity(entry) in excluded:
             return True
-        if entry.name.endswith(SAMPLE_SUFFIXES):
+        if entry.name.lower().endswith(SAMPLE_SUFFIXES):
             return False
         return not entry.is_folder() or is_store(entry) or is_other_snapshot(entry)
 
     files = folder.files(skip)
     if not files:
-        suffixes = ", ".join(SAMPLE_SUFFIXES)
+        suffixes = ", ".join(each for each in SAMPLE_SUFFIXES if each.count(".") == 1)
         raise InputError(f"{folder} holds no predictions: no file ends in {suffixes}.")
     paths = {file.path for file in files}
     side_files = {file.path: file for file in files if is_side_file(file, paths, fields)}

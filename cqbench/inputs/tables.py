@@ -46,7 +46,7 @@ def delimited_rows(file: Location) -> Rows:
     delimiter = max(",;\t", key=header.count)
     names = next(csv.reader(header.splitlines()[:1], delimiter=delimiter), [])
     with file.open() as stream:
-        yield from _rows(
+        rows = _rows(
             arrow_csv.open_csv(
                 stream,
                 arrow_csv.ReadOptions(block_size=16 * _BLOCK_BYTES),
@@ -58,14 +58,21 @@ def delimited_rows(file: Location) -> Rows:
                 ),
             )
         )
+        yield from (row for row in rows if any(row.values()))  # a spreadsheet keeps cleared rows
 
 
 def _rows(batches: Iterable[pa.RecordBatch]) -> Rows:
     for batch in batches:
         # No row's time is ever used, and Python's own types cannot hold every one.
-        batch = batch.select(
-            [each.name for each in batch.schema if "timestamp" not in str(each.type)]
-        )
+        kept = [
+            number
+            for number, each in enumerate(batch.schema)
+            if each.name.strip() and "timestamp" not in str(each.type)
+        ]
+        names = [batch.schema.names[number].strip() for number in kept]
+        if len(set(names)) < len(names):
+            raise ValueError(f"two of its columns have one name, among {', '.join(names)}")
+        batch = batch.select(kept).rename_columns(names)
         as_json = [field.name for field in batch.schema if isinstance(field.type, pa.JsonType)]
         for start in range(0, len(batch), _BATCH_ROWS):
             for row in batch.slice(start, _BATCH_ROWS).to_pylist():

@@ -63,11 +63,21 @@ class Predictions:
             elif is_fenced(code) and not self._columns.code:
                 fenced[group, answer.column] += 1
             submitted = bool(answer.column or (reply and reply.strip()))
-            if group not in with_code and code.strip():
+            if group not in with_code and self._is_code(code, answer, task_id):
                 with_code.add(group)
             raw_text = None if answer.column == "completion" and reply == code else reply
             yield group, Sample(task_id, number, submitted, code, raw_text, answer.finish_reason)
         self._require_code(fenced, with_code)
+
+    def _is_code(self, code: str, answer: Answer, task_id: str) -> bool:
+        """A reply without code is taken whole, and may be an error's text or a list in a cell."""
+        _, language, name = self._targets[task_id]
+        syntax = LANGUAGES[language].reply_syntax
+        is_marked = answer.code is not None or is_fenced(answer.reply or "")
+        return bool(
+            code.strip()
+            and (is_marked or syntax.looks_like_code(code) or syntax.defines(name, code))
+        )
 
     def _code_in(self, answer: Answer, task_id: str) -> str:
         _, language, name = self._targets[task_id]
@@ -124,7 +134,8 @@ class Predictions:
             if with_code.isdisjoint(model.groups):
                 faults.add(
                     model.groups[0].source.file,
-                    f"no reply of {quoted(model.name)} holds code: each is blank, or all reasoning",
-                    "If the replies were cut off, generate them again with more tokens.",
+                    f"no reply of {quoted(model.name)} holds code, only reasoning or other text",
+                    "If the replies were cut off, generate them again with more tokens. To score "
+                    "the texts as they are, name their column with --code-column.",
                 )
         faults.check()

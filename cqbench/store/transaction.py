@@ -124,7 +124,9 @@ class Transaction:
             if overwrite or found is Status.TO_DO:
                 chosen.append(item)
             elif isinstance(found, Conflict):
-                remedy = "Add --overwrite to replace it, or give it another name with NAME=PATH."
+                remedy = (
+                    "Add --overwrite to replace it, or rename it: NAME=PATH, or generate's --name."
+                )
                 faults.add(found.place, f"the store has {found.fault}", remedy)
             else:
                 up_to_date += 1

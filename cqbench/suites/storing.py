@@ -100,7 +100,7 @@ class SuitesTransaction:
         for run, tables in results:
             for stale in self._made_stale_by(run):
                 if stale.identity != run.identity:
-                    tell(f"Removing the {_described(stale)}, which came from other rows.")
+                    tell(f"Removing the {_described(stale)}, whose inputs were replaced.")
                 change.drop(self._runs.pop(stale.identity).folder)
             if earlier := self._runs.get(run.identity):
                 change.drop(earlier.folder)
@@ -136,7 +136,7 @@ class SuitesTransaction:
         if earlier and (difference := _difference(earlier, run)):
             return Conflict(place, f"the {_described(earlier)} {difference}")
         if stale := self._made_stale_by(run):
-            return Conflict(place, f"the {_described(stale[0])} for other rows")
+            return Conflict(place, f"the {_described(stale[0])} from different samples")
         is_fresh = earlier and _has_these_pins(earlier) and not earlier.unsettled
         return Status.UP_TO_DATE if is_fresh else Status.TO_DO
 
@@ -183,5 +183,5 @@ def _difference(earlier: SuiteRun, run: SuiteRun) -> str | None:
     if earlier.origin != run.origin:
         return "from published verdicts" if earlier.origin == "imported" else "from its own run"
     if earlier.content_digest != run.content_digest:
-        return "for other rows"
+        return "from different samples"
     return f"with other options ({earlier.options})" if earlier.settings != run.settings else None

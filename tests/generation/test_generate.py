@@ -216,11 +216,18 @@ def test_a_setting_that_fails_every_request_stops_the_run_and_binds_no_file(
     server, generate, output
 ):
     server.respond = lambda request: "top_p" in request.body and refusal(400, "no top_p here")
-    with pytest.raises(CqbenchError, match=r"50 tasks in a row .* no top_p here"):
+    with pytest.raises(CqbenchError, match=r"Every request so far failed .* no top_p here"):
         generate("--top-p=0.5", "--concurrency=1", languages=())
-    assert len(server.requests) == 50
+    assert len(server.requests) == 8
     generate()
     assert len(read_rows(output)) == 20
+
+
+def test_a_long_run_of_failures_stops_the_run(server, generate):
+    server.respond = lambda request: request.number > 1 and refusal(400, "too long")
+    with pytest.raises(CqbenchError, match=r"50 tasks in a row .* too long"):
+        generate("--concurrency=1", languages=())
+    assert len(server.requests) == 51
 
 
 def test_an_address_where_nothing_listens(generate):

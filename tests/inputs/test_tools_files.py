@@ -163,3 +163,48 @@ def test_every_providers_cut_off_is_reported(score, row):
 def test_a_file_without_any_code_is_not_a_bad_model(score, reply):
     with pytest.raises(api.InputError, match=r"no answer|holds code"):
         score({"m.jsonl": answers("raw_text", reply)})
+
+
+@pytest.mark.parametrize("reply", ["Error: 401 Unauthorized", str([CODE])])
+def test_nor_is_a_file_of_other_text(score, reply):
+    with pytest.raises(api.InputError, match="holds code"):
+        score({"m.jsonl": answers("raw_text", reply)})
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"response": result("")["response"]["body"]},
+        {"response": REPLY, "messages": [{"role": "assistant", "content": STUB}]},
+        {"raw_text": REPLY, "error": "False"},
+    ],
+)
+def test_a_scripts_own_log(score, fields):
+    assert score({"m.jsonl": [{"task_id": each, **fields} for each in TASKS]}) == [("m", 2, 1)]
+
+
+def test_a_spreadsheets_spare_rows_and_columns(score, tmp_path):
+    lines = ["task_id, code,,", *(f'{each},"{CODE}",,' for each in TASKS), ",,,"]
+    (tmp_path / "M.CSV").write_text("\n".join(lines))
+    assert score({}, "M.CSV") == [("M", 2, 1)]
+
+
+def test_one_models_batch_is_no_second_attempt_of_anothers(score):
+    def served(row, model):
+        row["response"]["body"]["model"] = model
+        return row
+
+    files = {
+        "in/a.jsonl": [served(result(TASKS[0]), "a"), error(TASKS[1])],
+        "in/b.jsonl": [served(result(TASKS[1]), "b")],
+    }
+    assert score(files, "in") == [("a", 2, 0.5), ("b", 2, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("good", "failed"),
+    [([*map(result, TASKS)], [*map(error, TASKS)]), (rows(), answers("error", "401"))],
+)
+def test_a_model_whose_requests_all_failed_does_not_vanish(score, good, failed):
+    with pytest.raises(api.InputError, match=r"b\.jsonl: no request succeeded"):
+        score({"in/a.jsonl": good, "in/b.jsonl": failed}, "in")

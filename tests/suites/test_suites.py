@@ -283,7 +283,7 @@ def test_a_store_keeps_what_it_has(demo, doubling, tmp_path):
         ).stderr
 
     assert "Already in the store" in judge(solutions[::-1])
-    assert "for other rows" in judge(solutions[1:], status=2)
+    assert "from different samples" in judge(solutions[1:], status=2)
     assert "--timeout 120" in judge(solutions, "--timeout=5", status=2)
     assert "other problems" in judge(solutions, problems=doubling, status=2)
     assert "unknown problem 99" in judge([{"instance_id": 99, "code": ""}], status=2)

@@ -8,6 +8,7 @@ from cqbench.core.faults import RowError, quoted
 from cqbench.inputs.answers import Answer, failed, reply_text
 from cqbench.inputs.records import Record, optional_text
 
+_KEYS_OF_A_RESPONSE = ("choices", "candidates", "output", "stop_reason")
 _REQUEST_ID = re.compile(r"(cq-[0-9a-f]{24})-(\d{1,9})")
 
 
@@ -35,7 +36,21 @@ def runner_of(record: Record) -> tuple[str, str] | None:
     return ("Gemini", "key") if is_gemini else None
 
 
-def answers_in(record: Record) -> list[Answer]:
+def served_by(record: Record) -> str | None:
+    """The model that the provider says has answered."""
+    match record:
+        case {"response": {"body": {"model": name}} | {"modelVersion": name}}:
+            return optional_text(name)
+        case {"result": {"message": {"model": name}}}:
+            return optional_text(name)
+    return None
+
+
+def is_response(value: object) -> bool:
+    return isinstance(value, dict) and not value.keys().isdisjoint(_KEYS_OF_A_RESPONSE)
+
+
+def answers_in_result(record: Record) -> list[Answer]:
     match record:
         case {"result": {"type": "succeeded", "message": {"content": content} as message}}:
             return [_reply(content, message.get("stop_reason"))]
@@ -59,6 +74,8 @@ def answers_in_response(body: Any) -> list[Answer]:
             return [failed(error)]
         case {"choices": [_, *_] as choices}:
             return [_choice(choice) for choice in choices]
+        case {"content": content, "stop_reason": reason}:
+            return [_reply(content, reason)]
         case {"output": list(items), "status": "completed" | "incomplete" as status}:
             messages = [
                 {"role": "assistant", **item}

@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     ids: Record  # with the task's id in `id_column`
     id_column: str
     answers: list[Answer]
+    is_batch: bool = False  # so the id names a request, which may have been sent again
 
 
 class EntryReader:
@@ -54,22 +55,28 @@ class EntryReader:
                 elif "eval" in row and "samples" in row:
                     yield from self._inspect_log(file)
                 elif not is_named and (runner := batches.runner_of(row)):
-                    answers = batches.answers_in(row)
-                    yield place, Entry(f"{runner[0]} batch results", {}, row, runner[1], answers)
+                    name, answers = f"{runner[0]} batch results", batches.answers_in_result(row)
+                    yield place, Entry(name, {}, row, runner[1], answers, is_batch=True)
                 elif not is_named and "resps" in row and isinstance(row.get("doc"), dict):
                     # Each filter repeats a document's line, with the same replies.
-                    if (document := str(row.get("doc_id", place))) not in documents:
+                    if (
+                        document := f"{row.get('doc_id', place)} {row['doc'].get(columns.task_id)}"
+                    ) not in documents:
                         documents.add(document)
                         yield place, self._lm_eval(row, lm_eval_model)
                 else:
-                    yield (
-                        place,
-                        Entry("rows", row, row, columns.task_id, self._payload(row, columns)),
-                    )
+                    yield place, Entry("rows", row, row, columns.task_id, self._answers(row))
             except RowError as error:
                 self._faults.add(place, *error.args)
         if by_position:
             yield from self._generations(file, by_position)
+
+    def _answers(self, row: Record) -> list[Answer]:
+        """A script may have saved the provider's whole response."""
+        is_only = row.keys().isdisjoint(self._columns.answer_fields)
+        if is_only and batches.is_response(row.get("response")):
+            return batches.answers_in_response(row["response"])
+        return self._payload(row, self._columns)
 
     def _lm_eval(self, row: Record, model: Record) -> Entry:
         """`resps` has the raw replies; a filter may have cut or changed those beside it."""
