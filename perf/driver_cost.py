@@ -57,6 +57,10 @@ class Replay(Job):
     def environments(self, partitions: Iterable[str]) -> list[Environment]:
         return []
 
+    def fingerprint(self, partition: str) -> str:
+        """The real job's, so that it resumes from these checkpoints."""
+        return self.analysis.fingerprint(partition)
+
     def seconds_each(self, partition: str) -> float:
         return self.analysis.seconds_each(partition)
 

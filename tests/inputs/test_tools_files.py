@@ -17,6 +17,7 @@ EXAMPLES = sorted(file for file in FORMATS.iterdir() if file.is_file())
 BODY = CODE.partition("\n")[2]
 
 
+@pytest.mark.slow
 def test_every_example_scores_both_tasks_clean(tmp_path):
     flags = ["--rules", ROOT / "benchmark/rules/semgrep.yaml", "--mappings", ROOT / "mappings"]
     cqbench(
@@ -26,6 +27,7 @@ def test_every_example_scores_both_tasks_clean(tmp_path):
     assert sorted(ask(tmp_path / "s", query)) == [(file.stem, 2, 1) for file in EXAMPLES]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.name)
 def test_evaluate_reads_every_example(tmp_path, file):
     results = evaluate(FORMATS / "benchmark", file, tmp_path / "out.jsonl", "--structural-only")

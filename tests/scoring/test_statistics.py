@@ -137,6 +137,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
     assert 0.92 <= np.mean([each.ci_lo <= 0.3 <= each.ci_hi for each in intervals]) <= 0.98
 
 
+@pytest.mark.slow
 def test_twenty_equal_models_get_no_winner_after_holm():
     chance = np.random.default_rng(4)
     rows = views(rows_of({f"m{n:02}": chance.random((200, 1)) < 0.4 for n in range(20)})).rows(

@@ -41,6 +41,7 @@ def store(first_store, tmp_path):
     return shutil.copytree(first_store, tmp_path / "a [store]'s *")
 
 
+@pytest.mark.slow
 def test_baseline_results_join_and_agree_with_fresh_ones(store):
     assert ask(store, "SELECT model, origin FROM models WHERE ranked ORDER BY model") == [
         *((name, "imported") for name in ("careful", "careless", "hurried")),
@@ -71,6 +72,7 @@ def test_the_manifest_says_how_each_model_was_scored(store):
     assert [len(each) for each in digests] == [64] * 3
 
 
+@pytest.mark.slow
 def test_one_more_model_adds_only_that_model(store):
     before = files(store)
     done = sweep(store, f"mine={HURRIED}", f"next={CAREFUL}")
