@@ -7,7 +7,7 @@ import pyarrow as pa
 from cqbench.core.locations import Location
 from cqbench.core.scratch import Scratch
 from cqbench.inputs.answers import Answer, Columns
-from cqbench.inputs.replies.extraction import with_needs
+from cqbench.inputs.replies.needs import with_needs
 from cqbench.inputs.replies.scanner import Block, scan
 from cqbench.inputs.sources import Given
 from cqbench.inputs.staging import Stage
