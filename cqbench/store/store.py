@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from itertools import repeat, takewhile
 from typing import Self, TypeVar
 
 import duckdb
@@ -80,10 +78,12 @@ class Store:
             def wait_for(step: Callable[[], Result]) -> Result:
                 return _interruptibly(thread.submit(step), database)
 
+            def each_batch(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+                while (batch := wait_for(lambda: next(batches, None))) is not None:
+                    yield batch
+
             with wait_for(start) as batches:
-                steps = map(wait_for, repeat(partial(next, batches, None)))
-                each_batch = takewhile(lambda batch: batch is not None, steps)
-                yield pa.RecordBatchReader.from_batches(batches.schema, each_batch)
+                yield pa.RecordBatchReader.from_batches(batches.schema, each_batch(batches))
 
     def table(self, name: str) -> pa.Table:
         """A whole view or table, such as `leaderboard`, `rates`, `gates` or `findings`."""
