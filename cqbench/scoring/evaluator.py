@@ -73,7 +73,7 @@ class Evaluator:
         self._judge = Judge(found, method)
         gates = (QUERIES / "scoring/views/gates.sql").read_text("utf-8")
         self._judge.database.connection.execute(
-            f"CREATE TEMP VIEW verdicts AS FROM judged; CREATE TEMP VIEW gates AS {gates};"
+            f"CREATE TEMP VIEW verdicts AS FROM judged_samples; CREATE TEMP VIEW gates AS {gates};"
             # A fork copies no threads, so only a database that has none works in the child.
             "SET threads = 1; SET async_threads = 0"
         )

@@ -44,6 +44,9 @@ CREATE TABLE verdicts (
     semgrep_error BOOLEAN,
     semgrep_errors STRUCT(type VARCHAR, message VARCHAR)[],
     diagnostics VARCHAR[],
+    passed BOOLEAN,
+    test_outcome VARCHAR,
+    test_error VARCHAR,
     complexity STRUCT(
         language VARCHAR,
         analysis_status VARCHAR,
