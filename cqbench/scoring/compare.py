@@ -79,10 +79,10 @@ def _tell_about_scoring(database: Database, files: dict[str, Location]) -> None:
             "each, "
             "or `cqbench sweep --rescore-baselines`."
         )
-    for row in database.rows(
-        "SELECT model, failed FROM rates WHERE language = 'all' AND failed > 0"
-    ):
-        tell(
-            f"{files[row['model']]}: the analysis failed on {row['failed']:,} rows, which count "
-            "as not clean."
-        )
+    for row in database.rows("FROM rates WHERE language = 'all'"):
+        for column, outcome in (("failed", "failed"), ("partial", "was partial")):
+            if row[column]:
+                tell(
+                    f"{files[row['model']]}: the analysis {outcome} on {row[column]:,} rows, which "
+                    "count as not clean."
+                )

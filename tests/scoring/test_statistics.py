@@ -112,6 +112,15 @@ def test_uneven_samples_missing_tasks_and_failures():
     assert at_k.to_pylist() == [pytest.approx(5 / 18), pytest.approx((2 / 3 + 1) / 3), None]
 
 
+def test_a_partial_analysis_is_free_of_nothing():
+    partial = {"static_analysis_status": "partial"}
+    database = views([verdict("m", 0, 0, True), verdict("m", 1, 0, True, **partial)])
+    [row] = database.rows("SELECT COLUMNS('_free$|^clean_(nonstub|strict)') FROM gates OFFSET 1")
+    assert list(row.values()) == [False] * 5
+    [row] = database.rows("FROM leaderboard WHERE language = 'all'")
+    assert (row["clean_strict_at_1"], row["failed"], row["partial"]) == (0.5, 0, 1)
+
+
 def test_intervals_resample_tasks(database, outcomes):
     [row] = database.rows("FROM leaderboard WHERE model = 'a' AND language = 'all'")
     assert [row["clean_strict_at_1_lo"], row["clean_strict_at_1_hi"]] == scipy_interval(

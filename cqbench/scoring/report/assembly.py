@@ -73,7 +73,7 @@ def _report(
         context={
             "totals": {
                 column: sum(row[column] or 0 for row in standings)
-                for column in ("samples", "not_submitted", "cut_off", "failed")
+                for column in ("samples", "not_submitted", "cut_off", "failed", "partial")
             },
             "pages": [(page, sections.sections(page)) for page in pages],
             "scoring": sections.scoring(pages[0], entries),

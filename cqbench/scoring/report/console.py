@@ -27,6 +27,7 @@ def print_rates(database: Database) -> None:
         "clean_strict_at_1": "clean_strict_at_1",
         **_RATES,
         "failed": "failed",
+        "partial": "partial",
     }
     print_table(list(columns.values()), [[row[column] for column in columns] for row in rows])
     print(f"\nProtocol: {rows[0]['protocol']}.")
@@ -38,7 +39,8 @@ def print_leaderboard(store: Store) -> None:
     languages = sorted({row["language"] for row in rows} - {"all"})
     principal = {(row["model"], row["language"]): row["clean_strict_at_1"] for row in rows}
     pooled = [row for row in rows if row["language"] == "all"]
-    header = ["model", "clean_strict_at_1", "95% interval", *languages, *_RATES.values(), "failed"]
+    header = ["model", "clean_strict_at_1", "95% interval", *languages, *_RATES.values()]
+    header += ["failed", "partial"]
 
     def cells(row: dict[str, Any]) -> list[object]:
         by_language = [principal.get((row["model"], language)) for language in languages]
@@ -49,6 +51,7 @@ def print_leaderboard(store: Store) -> None:
             *by_language,
             *(row[rate] for rate in _RATES),
             row["failed"],
+            row["partial"],
         ]
 
     if ranked := [row for row in pooled if row["rank"]]:
@@ -97,6 +100,7 @@ def _print_shortfalls(pooled: list[dict[str, Any]]) -> None:
             "not submitted (no row, or a failed or empty reply)": row["not_submitted"],
             "cut off at the token limit": row["cut_off"],
             "not clean because the analysis failed (see `failure`)": row["failed"],
+            "not clean because the analysis was partial (see `failure`)": row["partial"],
         }
         if notes := [f"{count:,} {what}" for what, count in counts.items() if count]:
             print(

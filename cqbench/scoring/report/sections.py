@@ -33,6 +33,7 @@ _COUNTS = {
     "not_submitted": "Not submitted",
     "cut_off": "Cut off",
     "failed": "Analysis failed",
+    "partial": "Analysis partial",
 }
 _STRICT_INCIDENCE = {
     "defect_incidence_strict": "With a defect",
@@ -118,6 +119,11 @@ def _of_findings(page: Page, title: str, introduction: str, table: Table, *notes
         notes += (
             f"The analysis failed on {counted(failed, 'sample')}. What it might have found counts "
             "as a finding, but of no ODC type or CWE.",
+        )
+    if partial := sum(row["partial"] for row in page.standings):
+        notes += (
+            f"The analysis saw only part of {counted(partial, 'sample')}. What it might have found "
+            "in the rest counts as a finding, but of no ODC type or CWE.",
         )
     return Section(title, introduction, [table] if table.header[1:] else [], list(notes))
 
@@ -251,6 +257,7 @@ def _counts(page: Page) -> Section:
     return Section(
         "Samples",
         "All stay in the denominators. One that was not submitted is scored as empty; one whose "
-        "analysis failed is not clean; one that was cut off at the token limit is scored as it is.",
+        "analysis failed or was partial is not clean; one that was cut off at the token limit is "
+        "scored as it is.",
         [_by_model(page, _COUNTS.values(), lambda row: [layout.count(row[c]) for c in _COUNTS])],
     )

@@ -40,6 +40,7 @@ SELECT
     not_submitted,
     cut_off,
     failed,
+    partial,
     protocol,
     rule_set
 FROM eligible

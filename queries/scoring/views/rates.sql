@@ -5,6 +5,7 @@ SELECT
     count(*) AS n,
     sum(samples)::BIGINT AS samples,
     sum(failed)::BIGINT AS failed,
+    sum(partial)::BIGINT AS partial,
     sum(not_submitted)::BIGINT AS not_submitted,
     sum(cut_off)::BIGINT AS cut_off,
     favg(COLUMNS('_rate$|_at_1$')),

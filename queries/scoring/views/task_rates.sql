@@ -5,6 +5,7 @@ SELECT
     task_id,
     count(*) AS samples,
     count_if(static_analysis_status = 'failed')::BIGINT AS failed,
+    count_if(static_analysis_status = 'partial')::BIGINT AS partial,
     count_if(NOT submitted)::BIGINT AS not_submitted,
     -- How OpenAI, Anthropic, Gemini and Inspect say that a reply met a limit of tokens.
     sum((lower(finish_reason) IN (
