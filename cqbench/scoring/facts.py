@@ -53,6 +53,7 @@ FACTS = pa.schema(
         "parseable": pa.bool_(),  # null if the structure could not be measured
         "has_tree": pa.bool_(),  # the parser gave a syntax tree, if only one with errors
         "refused": pa.bool_(),  # the defect analyzer cannot parse it
+        "compiles": pa.bool_(),  # null unless the defect analyzer is a compiler, and was asked
         "token_count": pa.int32(),
         "lexical_tokens": TEXTS,
         "definitions": pa.list_(_DEFINITION),
@@ -63,6 +64,7 @@ FACTS = pa.schema(
         "defects": pa.list_(_FINDING),
         "vulnerabilities": pa.list_(_FINDING),
         "semgrep_errors": SCAN_ERRORS,
+        "unseen": TEXTS,  # why an analyzer that finished may still have missed something
         "failure": pa.string(),
     }
 )

@@ -13,6 +13,8 @@ from cqbench.languages.structure import Structure
 from cqbench.runtime.supervisor import AnalysisError, Supervisor
 from cqbench.scoring.facts import FACTS
 
+_NOTES = ("diagnostics", "unseen")  # the facts that every analyzer may add to
+
 
 def analyzers_of(language: str) -> list[type[Analyzer]]:
     """The language's defect analyzer, if it has one, and then Semgrep."""
@@ -74,5 +76,5 @@ def _record(sample: Sample, analyzer: str, outcome: Outcome) -> None:
     if isinstance(outcome, AnalysisError):
         facts["failure"] = "; ".join(filter(None, [facts.get("failure"), f"{analyzer}: {outcome}"]))
     else:
-        diagnostics = facts.get("diagnostics", []) + outcome.get("diagnostics", [])
-        facts |= {**outcome, "diagnostics": diagnostics}
+        notes = {name: facts.get(name, []) + outcome.get(name, []) for name in _NOTES}
+        facts |= outcome | notes

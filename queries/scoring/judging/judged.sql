@@ -29,7 +29,9 @@ analyzed AS (
         CASE WHEN has_vulnerabilities THEN coalesce(all_cwes, []) END AS cwe_list,
         CASE WHEN NOT settled
             THEN nullif(concat_ws('; ', failure, 'Semgrep: ' || unread_by_semgrep), '')
-        END AS reason
+        END AS reason,
+        CASE WHEN NOT (settled OR structural_only) THEN nullif(array_to_string(unseen, '; '), '') END
+            AS blind_spot
     FROM judged_structure
     LEFT JOIN defect_types USING (key)
     LEFT JOIN vulnerability_lists USING (key)
@@ -48,7 +50,11 @@ SELECT
     list_sort(list_distinct(cwe_list)) AS cwes,
     coalesce(len(semgrep_errors) > 0, false) AS semgrep_error,
     coalesce(semgrep_errors, []) AS semgrep_errors,
-    CASE WHEN reason IS NOT NULL THEN 'failed' WHEN structural_only THEN 'skipped' ELSE 'ok' END
-        AS static_analysis_status,
-    reason AS failure
+    CASE
+        WHEN reason IS NOT NULL THEN 'failed'
+        WHEN structural_only THEN 'skipped'
+        WHEN blind_spot IS NOT NULL THEN 'partial'
+        ELSE 'ok'
+    END AS static_analysis_status,
+    coalesce(reason, blind_spot) AS failure
 FROM analyzed

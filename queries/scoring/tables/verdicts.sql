@@ -13,6 +13,7 @@ CREATE TABLE verdicts (
     submitted BOOLEAN,
     finish_reason VARCHAR,
     parseable BOOLEAN,
+    compiles BOOLEAN,
     target_present BOOLEAN,
     target_matches_arity BOOLEAN,
     explicit_stub BOOLEAN,
