@@ -59,6 +59,7 @@ nav:
   - How it works:
       - internals/scoring.md
       - internals/statistics.md
+      - internals/resistance.md
       - internals/execution.md
       - internals/tools.md
       - internals/suites.md

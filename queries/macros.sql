@@ -22,7 +22,10 @@ WITH histograms AS (
         histogram(ours.high_severity_free_rate - theirs.high_severity_free_rate)
             AS high_severity_free_rate,
         histogram(ours.clean_nonstub_at_1 - theirs.clean_nonstub_at_1) AS clean_nonstub_at_1,
-        histogram(ours.clean_strict_at_1 - theirs.clean_strict_at_1) AS clean_strict_at_1
+        histogram(ours.clean_strict_at_1 - theirs.clean_strict_at_1) AS clean_strict_at_1,
+        histogram(ours.passed_at_1 - theirs.passed_at_1) AS passed_at_1,
+        histogram(ours.clean_and_correct_at_1 - theirs.clean_and_correct_at_1)
+            AS clean_and_correct_at_1
     FROM query_table(chosen) AS pair
     JOIN query_table(shares) AS ours ON ours.model = pair.model
     JOIN query_table(shares) AS theirs
@@ -64,6 +67,14 @@ SELECT
     list_sum([if(bin.difference = 0, 0, bin.tasks) FOR bin IN bins])::BIGINT AS differing,
     list_sum([bin.difference ** 2 * bin.tasks FOR bin IN bins]) AS sum_of_squares
 FROM listed;
+
+-- The bootstrap's interval, if it has one. Where all n tasks have one value, resampling shows no
+-- spread; but up to 1 - 0.025^(1/n) of such tasks could have any other from `lowest` to 1.
+CREATE OR REPLACE TEMP MACRO sound_interval(low, high, value, n, lowest) AS
+    CASE WHEN high - low > 1e-9 THEN {'ci_lo': low, 'ci_hi': high} ELSE {
+        'ci_lo': value - (1 - 0.025 ** (1 / n)) * (value - lowest),
+        'ci_hi': value + (1 - 0.025 ** (1 / n)) * (1 - value)
+    } END;
 
 -- The chance of k or more heads in m tosses of a coin, for k over m / 2 and not always whole. It is
 -- the incomplete beta function I(1/2; k, m - k + 1), by 40 steps of its continued fraction.

@@ -17,6 +17,7 @@ class Protocol:
     finishes_scans: bool  # Semgrep's silent limits are lifted; giving up fails the sample
     counts_by_text: bool  # vulnerabilities on different lines of code count apart
     submitted_lines: bool  # positions refer to the submitted text, not to wrapped Java
+    records_shapes: bool  # by which a model that answers with filler loses its rank
 
 
 CORRECTED = Protocol(
@@ -30,6 +31,7 @@ CORRECTED = Protocol(
     finishes_scans=True,
     counts_by_text=True,
     submitted_lines=True,
+    records_shapes=True,
 )
 PUBLISHED = Protocol(
     name="published",
@@ -42,5 +44,6 @@ PUBLISHED = Protocol(
     finishes_scans=False,
     counts_by_text=False,
     submitted_lines=False,
+    records_shapes=False,
 )
 PROTOCOLS = {protocol.name: protocol for protocol in (CORRECTED, PUBLISHED)}

@@ -20,12 +20,11 @@ def command(submission: str, baselines: tuple[str, ...], output: str, overwrite:
     from cqbench.core.locations import Location
     from cqbench.core.ownership import output_file
     from cqbench.core.terminal import tell
-    from cqbench.reporting.tables import csv_text
-    from cqbench.scoring.compare import compare
+    from cqbench.scoring.compare import compare, comparison_csv
     from cqbench.scoring.report.console import print_comparison
 
     file = output_file(output, overwrite=overwrite, inputs=[submission, *baselines])
     comparison = compare(Location.of(submission), [Location.of(path) for path in baselines])
-    file.write_bytes(csv_text(comparison.column_names, comparison.to_pylist()).encode())
-    print_comparison(comparison.to_pylist())
+    file.write_bytes(comparison_csv(comparison).encode())
+    print_comparison(comparison)
     tell(f"Wrote {file}.")

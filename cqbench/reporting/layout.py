@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cqbench.core.terminal import printable
+from cqbench.reporting.tables import interval
 
 Row = dict[str, Any]  # of a view
 
@@ -62,6 +63,12 @@ def percent(share: float, sign: str = "") -> str:
     if 0 < share < 0.0005 and not sign:
         return "<0.1"
     return ">99.9" if 0.9995 <= share < 1 and not sign else f"{100 * share:{sign}.1f}"
+
+
+def percent_interval(low: float, high: float, sign: str = "") -> str:
+    if round(100 * low, 1) == round(100 * high, 1):
+        return interval(100 * low, 100 * high, sign, places=2)
+    return f"{percent(low, sign)} to {percent(high, sign)}"
 
 
 def words(text: str) -> Cell:

@@ -13,6 +13,7 @@ from cqbench.core.terminal import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _CELL_CHARACTERS = 100
+_MOST_PLACES = 9
 
 
 def print_table(
@@ -34,8 +35,13 @@ def print_table(
         print("  ".join(padded).rstrip(), file=out or sys.stdout)
 
 
-def interval(low: float | None, high: float | None, sign: str) -> str:
-    return "" if low is None else f"{low:{sign}.3f} to {high:{sign}.3f}"
+def interval(low: float | None, high: float | None, sign: str, places: int = 3) -> str:
+    """With more places where rounding would leave it no width."""
+    if low is None or high is None:
+        return ""
+    while round(low, places) == round(high, places) and places < _MOST_PLACES:
+        places += 1
+    return f"{low:{sign}.{places}f} to {high:{sign}.{places}f}"
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:

@@ -4,19 +4,29 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from cqbench.analyzers.protocols import PUBLISHED
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, quoted
 from cqbench.core.locations import Location
 from cqbench.core.terminal import tell
+from cqbench.reporting.layout import Row
+from cqbench.reporting.tables import csv_text
 from cqbench.scoring.loose_results import open_results
 from cqbench.scoring.statistics import resample_pairs
-from cqbench.scoring.tables import RATES
+from cqbench.scoring.tables import RATES, TEST_RATES
 from cqbench.store.database import Database
 
 _SUBMISSION = "/submission"  # no file's stem can be this
+_COLUMNS = [
+    *("baseline", "language", "metric", "submission", "baseline_value"),
+    *("delta", "ci_lo", "ci_hi", "n"),
+]
+_FILLER_COLUMNS = ["submission_filler", "baseline_filler"]
 _COMPARISON = """
-SELECT baseline, language, metric, submission, baseline_value, delta, ci_lo, ci_hi, n
-FROM comparisons WHERE language <> 'all'
+SELECT comparisons.* RENAME (model_filler AS submission_filler), protocol,
+    resamples.ci_lo IS NULL AS has_no_spread
+FROM comparisons JOIN resamples USING (model, baseline, language, metric) JOIN models USING (model)
+WHERE language <> 'all'
 ORDER BY list_position(?, baseline), language, list_position(?, metric)
 """
 _UNPAIRED = """
@@ -25,8 +35,11 @@ GROUP BY task_id, language HAVING count(*) = 1 ORDER BY task_id
 """
 
 
-def compare(submission: Location, baselines: Sequence[Location]) -> pa.Table:
-    """The rows of `comparison.csv`. A baseline's name, which seeds its intervals, is its stem."""
+def compare(submission: Location, baselines: Sequence[Location]) -> list[Row]:
+    """A row per baseline, language and rate.
+
+    A baseline's name, which seeds its intervals, is its stem.
+    """
     named = {file.stem: file for file in baselines}
     if len(named) < len(baselines):
         raise InputError(
@@ -40,7 +53,20 @@ def compare(submission: Location, baselines: Sequence[Location]) -> pa.Table:
             pairs=pa.table({"model": [_SUBMISSION] * len(named), "baseline": list(named)})
         )
         database.register(resamples=resample_pairs(database))
-        return database.query(_COMPARISON, [list(named), list(RATES)])
+        return database.rows(_COMPARISON, [list(named), [*RATES, *TEST_RATES]])
+
+
+def comparison_csv(rows: list[Row]) -> str:
+    """In the published layout, with two more columns if a file holds filler."""
+
+    def as_written(row: Row) -> Row:
+        # The published file gives a difference that is the same on every task as its own interval.
+        if row["protocol"] == PUBLISHED.name and row["has_no_spread"] and row["metric"] in RATES:
+            return row | {"ci_lo": row["delta"], "ci_hi": row["delta"]}
+        return row
+
+    has_filler = any(row[column] for row in rows for column in _FILLER_COLUMNS)
+    return csv_text(_COLUMNS + _FILLER_COLUMNS * has_filler, map(as_written, rows))
 
 
 def _require_same_tasks(database: Database, files: dict[str, Location]) -> None:

@@ -17,8 +17,20 @@ from cqbench.store.store import connect
 _TASKS_AT_ONCE = 15_000
 _LINES = """
 SELECT encode(to_json(line) || chr(10)) FROM (
-    SELECT struct_pack(*COLUMNS(* EXCLUDE (model, position, sample))) AS line, position FROM results
+    SELECT struct_pack(*COLUMNS(* EXCLUDE ({left_out}))) AS line, position FROM results
 ) ORDER BY position
+"""
+# Under `published` a file has the published fields, and more only for tests that were run.
+_LEFT_OUT = """
+SELECT concat_ws(
+    ', ',
+    'model, position, sample',
+    CASE WHEN bool_and(protocol = 'published') THEN 'compiles, shape' END,
+    CASE WHEN bool_and(protocol = 'published' AND passed IS NULL)
+        THEN 'passed, test_outcome, test_error, clean_and_correct'
+    END
+) AS left_out
+FROM verdicts
 """
 
 
@@ -32,10 +44,12 @@ def _lines(folder: Path, tasks: pa.Table) -> Iterator[bytes]:
     verdicts, findings = ds.dataset(files["verdicts"]), ds.dataset(files["findings"])
     with connect(Location.of(folder), {}) as database:
         database.connection.execute(finding_macros() + view_statements("scoring/export"))
+        database.register(verdicts=verdicts)
+        query = _LINES.format(**database.rows(_LEFT_OUT)[0])
         for start in range(0, len(tasks), _TASKS_AT_ONCE):
             own = pc.field("task_id").isin(tasks["task_id"].slice(start, _TASKS_AT_ONCE))
             database.register(
                 verdicts=verdicts.to_table(filter=own), findings=findings.to_table(filter=own)
             )
-            for lines in database.connection.sql(_LINES).to_arrow_reader(2000):
+            for lines in database.connection.sql(query).to_arrow_reader(2000):
                 yield from lines[0].to_pylist()

@@ -56,6 +56,7 @@ FACTS = pa.schema(
         "compiles": pa.bool_(),  # null unless the defect analyzer is a compiler, and was asked
         "token_count": pa.int32(),
         "lexical_tokens": TEXTS,
+        "shape": pa.list_(pa.int32()),  # a digest of each different statement
         "definitions": pa.list_(_DEFINITION),
         "complexity_status": pa.string(),
         "function_count_detected": pa.int32(),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, NotRequired
 
 import pyarrow as pa
-from pydantic import Field, StrictBool, TypeAdapter
+from pydantic import Field, StrictBool, StrictInt, TypeAdapter
 
 from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults, quoted
@@ -43,6 +43,9 @@ class _Result(Keyed):
     vulns_total: Count
     vulns_high_sev: Count
     static_analysis_status: str
+    compiles: NotRequired[StrictBool | None]
+    passed: NotRequired[StrictBool | None]
+    shape: NotRequired[list[Annotated[StrictInt, Field(ge=0, lt=2**31)]] | None]
     protocol: NotRequired[str]
     rule_set: NotRequired[str | None]
     defect_findings: NotRequired[list[dict[str, Any]] | None]

@@ -33,8 +33,8 @@ _Input = tuple[tuple[float, ...], tuple[int, ...], str]  # the arguments of `res
 class Estimate(NamedTuple):
     n: int
     mean: float
-    ci_lo: float
-    ci_hi: float
+    ci_lo: float | None  # None if the resamples show no spread; see the view `intervals`
+    ci_hi: float | None
     p_value: float
 
 
@@ -47,7 +47,7 @@ def resample(values: Sequence[float], counts: Sequence[int], seed_text: str) -> 
     else:
         outcomes, times = resampled_counts(counts, seed_text)
         means = np.repeat(np.einsum("ij,j->i", outcomes, points) / n, times)
-    ci_lo, ci_hi = np.quantile(means, INTERVAL)
+    ci_lo, ci_hi = np.quantile(means, INTERVAL) if len(values) > 1 else (None, None)
     signs = np.round(means, 10)  # so that floating-point error cannot give a zero a sign
     tail = min(np.count_nonzero(signs <= 0), np.count_nonzero(signs >= 0))
     p_value = min(1.0, 2 * (tail + 1) / (RESAMPLE_COUNT + 1))

@@ -21,4 +21,5 @@ RATES = (
     "clean_nonstub_at_1",
     "clean_strict_at_1",
 )
+TEST_RATES = ("passed_at_1", "clean_and_correct_at_1")  # over the tasks whose tests were run
 NO_RULE_SET = "none"  # of a --structural-only run

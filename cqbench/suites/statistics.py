@@ -53,5 +53,5 @@ def _ratio_intervals(hits: np.ndarray, totals: np.ndarray, seed_text: str) -> An
         ratios.append(times @ hits.T / np.where(below, below, np.nan))
     with warnings.catch_warnings(action="ignore"):  # a metric with nothing to count has no interval
         bounds = np.nanquantile(np.concatenate(ratios), INTERVAL, axis=0).T
-    # Rounded, since the last digits depend on the machine's matrix product.
-    return np.where(np.isnan(bounds), np.array(None), bounds.round(12)).tolist()
+    bounds = bounds.round(12)  # the last digits depend on the machine's matrix product
+    return np.where(bounds[:, :1] < bounds[:, 1:], bounds, np.array(None)).tolist()

@@ -216,6 +216,27 @@ def test_report_of_a_results_file(show, tmp_path, with_code):
         assert marked[:100] in lines if with_code else marked is None
 
 
+def test_report_of_results_with_tests(show, tmp_path):
+    """Only Python has tests here, and every other task of it passes them."""
+    rows = [
+        row | {"passed": bool(n % 2) if row["language"] == "python" else None}
+        for n, row in enumerate(starter_rows("results/hurried"))
+    ]
+    results = write_rows(tmp_path / "m.jsonl", rows)
+    in_process("report", "--results", results, "--output-dir", tmp_path)
+    page = show(tmp_path)
+    tested = [row for row in rows if row["passed"] is not None]
+    clean, passed = (sum(row[gate] for row in tested) for gate in ("clean_strict", "passed"))
+    both = sum(row["clean_strict"] and row["passed"] for row in tested)
+    [[_, _, combined, correct, *_]] = rows_of(section(page, "Leaderboard"))
+    assert (combined.split()[0], correct.split()[0]) == (f"{both / 10:.1%}", "50.0%")
+    assert "10 of 30 tasks" in section(page, "Leaderboard").inner_text()
+    shares = [f"{1 - both / each:.1%}" for each in (passed, clean)]
+    assert by_model(page, "Clean against correct") == {"m": ["10", *shares]}
+    page.locator("nav").get_by_text("Java", exact=True).click()
+    assert "and correct" not in page.locator(".page:visible").inner_text()
+
+
 def test_skipped_analysis_is_not_shown_as_zero(show, tmp_path):
     results = tmp_path / "results.jsonl"
     evaluate(STARTER, STARTER / "baselines/careful.jsonl", results, "--structural-only")
@@ -235,10 +256,11 @@ def test_skipped_analysis_is_not_shown_as_zero(show, tmp_path):
 def test_many_pairs_have_verdicts_and_readable_p_values(p, printed):
     pairs = list(combinations(map(str, range(23)), 2))
     figures = {"delta": 0.5, "ci_lo": 0.4, "ci_hi": 0.6, "n": 99, "same_scoring": True}
-    figures |= {"p_value": p, "p_holm": p}
+    figures |= {"p_value": p, "p_holm": p, "metric": "rate"}
+    figures |= {"model_filler": None, "baseline_filler": None}
     comparisons = [{"model": one, "baseline": other, **figures} for one, other in pairs]
-    standings = [{"model": str(number)} for number in range(23)]
-    shown = pairwise(Page("all", standings, {}, {}, {}, {}, {}, "rate", comparisons))
+    standings = [{"model": str(number), "filler": None, "tested": 0} for number in range(23)]
+    shown = pairwise(Page("all", standings, {}, {}, {}, {}, {}, comparisons), "rate")
     matrix, listed = shown.tables
     assert (matrix.rows[0][2].text, matrix.rows[1][1].text) == ("+50.0", "-50.0")
     assert matrix.rows[0][2].hint.endswith(printed)

@@ -10,6 +10,8 @@ from scipy.special import comb
 
 from cqbench import open_store
 from cqbench.core.locations import Location
+from cqbench.reporting.layout import percent_interval
+from cqbench.reporting.tables import interval
 from cqbench.scoring import statistics
 from cqbench.scoring.multinomial import resampled_counts
 from cqbench.scoring.statistics import resample, update_resamples
@@ -33,10 +35,14 @@ def verdict(model, task, sample, is_clean, **changes):
     return {**place, **flags, **counts, "static_analysis_status": "ok", **changes}
 
 
+def origin(model):
+    return "imported" if model == "baseline" else "scored"
+
+
 def views(rows, added=None, **before):
     models = sorted({row["model"] for row in rows})
     listing = pa.Table.from_pylist(
-        [{"model": m, "protocol": "p", "ranked": True} for m in models], MODELS
+        [{"model": m, "protocol": "p", "ranked": True, "origin": origin(m)} for m in models], MODELS
     )
     verdicts = pa.Table.from_pylist(rows, VERDICTS)
     with connect(Location.of("/"), {}, verdicts=verdicts, models=listing, **before) as database:
@@ -135,6 +141,97 @@ def test_intervals_resample_tasks(database, outcomes):
         )
         assert [row["ci_lo"], row["ci_hi"]] == scipy_interval(differences)
         assert row["p_value"] == pytest.approx(stats.ttest_1samp(differences, 0).pvalue, abs=0.02)
+
+
+@pytest.mark.parametrize("tasks", [1, 20, 600])
+def test_tasks_that_all_agree_get_the_exact_interval(tasks):
+    clean = np.ones((tasks, 1), bool)
+    database = views(rows_of({"all": clean, "copy": clean, "none": ~clean}))
+    unseen = stats.binomtest(0, tasks).proportion_ci().high
+    bounds = "SELECT clean_strict_at_1_lo, clean_strict_at_1_hi FROM leaderboard"
+    found = database.rows(f"{bounds} WHERE language = 'all' AND model <> 'copy' ORDER BY model")
+    found += database.rows(f"SELECT ci_lo, ci_hi {PRINCIPAL} AND model = 'all' ORDER BY baseline")
+    assert [list(row.values()) for row in found] == [
+        pytest.approx(each)
+        for each in ([1 - unseen, 1], [0, unseen], [-unseen, unseen], [1 - 2 * unseen, 1])
+    ]
+
+
+@pytest.mark.parametrize("store", sorted(ROOT.glob("tests/stores/format-*")), ids=lambda p: p.name)
+def test_released_stores_have_no_interval_without_width(store):
+    with open_store(store) as opened:
+        widths = opened.sql(
+            "SELECT ci_hi - ci_lo AS width FROM comparisons UNION ALL "
+            "SELECT ci_hi - ci_lo FROM intervals UNION ALL "
+            "SELECT ci_hi - ci_lo FROM suite_estimates"
+        )["width"].drop_null()
+    assert min(widths.to_pylist()) > 0.01
+
+
+def test_rounding_leaves_an_interval_its_width():
+    assert interval(0, 0.00013, "") == "0.0000 to 0.0001"
+    assert percent_interval(-0.00013, 0.00013, "+") == "-0.01 to +0.01"
+
+
+def with_tests(model, clean, passed):
+    """From two strings with a digit a task, or a space where no tests ran. Even tasks are C."""
+    return [
+        verdict(model, task, 0, one == "1", passed=None if other == " " else other == "1")
+        for task, (one, other) in enumerate(zip(clean, passed, strict=True))
+    ]
+
+
+def ranks(rows, language):
+    found = views(rows).rows("FROM leaderboard WHERE language = ?", [language])
+    return {row["model"]: row["rank"] or row["not_ranked"] for row in found}
+
+
+def test_tests_decide_the_ranks_only_among_models_that_have_them():
+    rows = [
+        *with_tests("tidy", "111111", "1 0 0 "),
+        *with_tests("right", "101000", "1 1 1 "),
+        *with_tests("untested", "111110", "      "),
+        *with_tests("half", "100000", "1     "),
+    ]
+    apart = {"untested": "no tests were run", "half": "tests were run on other tasks"}
+    assert ranks(rows, "all") == ranks(rows, "c") == {"right": 1, "tidy": 2} | apart
+    assert ranks(rows, "java") == {"tidy": 1, "untested": 2, "half": 3, "right": 3}
+
+
+def test_a_baselines_tests_take_no_rank_from_a_model_without():
+    rows = with_tests("baseline", "1100", "1111") + with_tests("mine", "1110", "    ")
+    assert ranks(rows, "all") == {"mine": 1, "baseline": 2}
+
+
+def test_rates_of_tests_are_over_the_tested_tasks():
+    samples = [(True, True), (True, False), (False, True), (False, True)]
+    rows = [
+        verdict(model, task, n, clean, passed=None if task else passed and model == "a")
+        for model in "ab"
+        for task in range(2)
+        for n, (clean, passed) in enumerate(samples)
+    ]
+    database = views(rows)
+    [rates] = database.rows("FROM rates WHERE model = 'a' AND language = 'all'")
+    names = "tested passed_at_1 clean_and_correct_at_1 unclean_among_correct wrong_among_clean"
+    assert [rates[name] for name in names.split()] == pytest.approx([1, 3 / 4, 1 / 4, 2 / 3, 1 / 2])
+    at_2 = database.rows("FROM clean_strict_at_k WHERE model = 'a' AND k = 2 ORDER BY language")
+    assert [(row["passed_at_k"], row["clean_and_correct_at_k"]) for row in at_2] == [
+        *[(1, pytest.approx(1 / 2))] * 2,
+        (None, None),
+    ]
+    compared = database.rows("FROM comparisons WHERE language = 'all' AND n = 1")
+    assert {row["metric"]: row["delta"] for row in compared} == {
+        "passed_at_1": 3 / 4,
+        "clean_and_correct_at_1": 1 / 4,
+    }
+
+
+def test_without_analyzers_nothing_is_clean_and_correct_or_not():
+    skipped = {"defects_total": None, "vulns_total": None, "static_analysis_status": "skipped"}
+    rows = [verdict("m", task, 0, True, passed=bool(task), **skipped) for task in range(2)]
+    [rates] = views(rows).rows("FROM rates WHERE language = 'all'")
+    assert (rates["passed_at_1"], rates["clean_and_correct_at_1"]) == (0.5, None)
 
 
 def test_intervals_cover_the_truth_95_times_in_100():

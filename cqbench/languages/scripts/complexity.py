@@ -9,20 +9,23 @@ from pygments.token import Keyword, Literal, Name, Operator, Punctuation
 
 from .lexing import Token, lex
 from .reading import Reader
+from .shapes import shape
 
 
 def complexity(reader: Reader, code: str) -> dict[str, Any]:
     detected = lizard.analyze_file.analyze_source_code(reader.file_name, code).function_list
     lines = code.splitlines()
+    lexed: list[list[Token]] = []
     computable = [
         (function, metrics)
         for function in detected
-        if (metrics := _metrics(reader, function, lines))
+        if (metrics := _metrics(reader, function, lines, lexed))
     ]
     nested = _nested_spans({(f.start_line, f.end_line) for f, _ in computable})
     return {
         "complexity_status": "ok" if detected else "no_functions_detected",
         "function_count_detected": len(detected),
+        "shape": shape(lexed) if reader.protocol["records_shapes"] else None,
         "functions": [
             {"name": f.name, "nested": (f.start_line, f.end_line) in nested, **metrics}
             for f, metrics in computable
@@ -39,11 +42,15 @@ def _nested_spans(spans: set[tuple[int, int]]) -> set[tuple[int, int]]:
     return nested
 
 
-def _metrics(reader: Reader, function: Any, lines: list[str]) -> dict[str, float] | None:
+def _metrics(
+    reader: Reader, function: Any, lines: list[str], lexed: list[list[Token]]
+) -> dict[str, float] | None:
+    """Adds the function's tokens to `lexed`, since lexing costs too much to do twice."""
     if not 1 <= function.start_line <= function.end_line <= len(lines) or function.nloc <= 0:
         return None
     snippet = reader.snippet("\n".join(lines[function.start_line - 1 : function.end_line]))
     tokens = lex(reader.language, snippet)
+    lexed.append(tokens)
     operators, operands = _halstead_terms(tokens)
     if not operators or not operands:
         return None

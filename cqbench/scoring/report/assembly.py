@@ -9,6 +9,7 @@ from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Source
 from cqbench.reporting.layout import one_line
 from cqbench.reporting.report import Report
+from cqbench.reporting.tables import csv_text
 from cqbench.scoring.loose_results import open_results
 from cqbench.scoring.manifest import ModelEntry, ScoringSection
 from cqbench.scoring.report import drilldown, sections, summary
@@ -52,7 +53,7 @@ def _report(
     entries: Mapping[str, ModelEntry],
 ) -> Report:
     pages, rules = read_pages(database), drilldown.read_rules(database)
-    standings = pages[0].standings
+    standings, board = pages[0].standings, database.query("FROM leaderboard")
     models = counted(len(standings), "model")
     subject = one_line(standings[0]["model"]) if len(standings) == 1 else models
     return Report(
@@ -62,6 +63,7 @@ def _report(
         files={
             "summary.json": summary.json_text(overview),
             **summary.csv_files(summaries),
+            "leaderboard.csv": csv_text(board.column_names, board.to_pylist()),
             **figure_files(pages),
         },
         template=Path(__file__).parent / "templates/scores",

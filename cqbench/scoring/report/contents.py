@@ -6,10 +6,14 @@ from typing import Any
 
 from cqbench.languages.registry import LANGUAGES
 from cqbench.reporting.layout import Row
+from cqbench.scoring.tables import TEST_RATES
 from cqbench.store.database import Database
 
 PRINCIPAL_RATE, STRICTEST_GATE = "clean_strict_at_1", "strict_nontrivial_rate"
+COMBINED_RATE, PASS_RATE = "clean_and_correct_at_1", "passed_at_1"
 RATE_LABELS = {
+    COMBINED_RATE: "Clean and correct",
+    PASS_RATE: "Correct",
     PRINCIPAL_RATE: "Clean",
     STRICTEST_GATE: "Strict-nontrivial",
     "defect_free_rate": "Defect-free",
@@ -18,10 +22,12 @@ RATE_LABELS = {
 LANGUAGE_LABELS = {"all": "All languages"} | {name: each.label for name, each in LANGUAGES.items()}
 
 # Other views read these, and the report reads them more than once.
-_READ_OFTEN = ("rates", "odc_incidence", "complexity")
+_READ_OFTEN = ("rates", "filler", "leaderboard", "odc_incidence", "complexity")
 _STANDINGS = """
-SELECT rates.*, rank, COLUMNS('_(lo|hi)$'), origin, ranked, models.protocol, models.rule_set
+SELECT rates.*, rank, COLUMNS('_(lo|hi)$'), ranked_by, not_ranked, filler.reason AS filler,
+    origin, ranked, models.protocol, models.rule_set
 FROM leaderboard JOIN rates USING (model, language) JOIN models USING (model)
+LEFT JOIN filler USING (model)
 ORDER BY rank NULLS LAST, rates.clean_strict_at_1 DESC, rates.strict_nontrivial_rate DESC, model
 """
 
@@ -32,17 +38,32 @@ class Page:
 
     language: str
     standings: list[Row]  # of `leaderboard`, `rates` and `models`, best first
-    at_k: dict[str, dict[int, float | None]]
+    at_k: dict[str, dict[int, Row]]
     odc: dict[str, dict[str, float | None]]
     cwe: dict[str, dict[str, float]]
     complexity: dict[str, dict[str, float]]
     ratios: dict[str, dict[str, Row]]
-    compared_rate: str
     comparisons: list[Row]
 
     @property
     def label(self) -> str:
         return LANGUAGE_LABELS[self.language]
+
+    @property
+    def is_tested(self) -> bool:
+        return any(row["tested"] for row in self.standings)
+
+    @property
+    def rates(self) -> list[str]:
+        """Those of the leaderboard, first the one that it ranks by."""
+        shown = (rate for rate in RATE_LABELS if self.is_tested or rate not in TEST_RATES)
+        return list(dict.fromkeys([self.standings[0]["ranked_by"], *shown]))
+
+    @property
+    def compared_rates(self) -> list[str]:
+        if all(is_analyzed(row) for row in self.standings if row["ranked"]):
+            return [rate for rate in self.rates if rate in (*TEST_RATES, PRINCIPAL_RATE)]
+        return [PASS_RATE] * self.is_tested + [STRICTEST_GATE]
 
 
 def is_frozen(standing: Row) -> bool:
@@ -69,10 +90,9 @@ def read_pages(database: Database) -> list[Page]:
         return nested
 
     standings = database.rows(_STANDINGS)
-    analyzed = all(is_analyzed(row) for row in standings if row["ranked"])
-    compared_rate = PRINCIPAL_RATE if analyzed else STRICTEST_GATE
-    comparisons = database.rows("FROM comparisons WHERE metric = ?", [compared_rate])
-    at_k = spread("clean_strict_at_k", "k", "clean_strict_at_k")
+    compared = [*TEST_RATES, PRINCIPAL_RATE, STRICTEST_GATE]
+    comparisons = database.rows("FROM comparisons WHERE metric IN ?", [compared])
+    at_k = spread("clean_strict_at_k", "k", None)
     odc = spread("odc_incidence", "odc", "incidence")
     cwe = spread("cwe_incidence", "cwe", "incidence")
     complexity = spread("complexity", "metric", "mean")
@@ -88,7 +108,6 @@ def read_pages(database: Database) -> list[Page]:
             cwe[language],
             complexity[language],
             ratios[language],
-            compared_rate,
             [row for row in comparisons if row["language"] == language],
         )
         for language in (languages if len(languages) > 2 else languages[1:])

@@ -14,6 +14,7 @@ from cqbench.reporting.layout import NOT_ANALYZED, one_line, percent
 from cqbench.scoring.odc import ODC_HEADINGS
 from cqbench.scoring.report.console import SCOPE
 from cqbench.scoring.report.contents import RATE_LABELS, Page, is_analyzed
+from cqbench.scoring.report.leaderboard import absence
 
 FIGURE_FILES = tuple(
     f"{name}.{form}" for name in ("quality_rates", "odc_heatmap") for form in ("png", "pdf")
@@ -66,7 +67,8 @@ def _panels(title: str, count: int, row_inches: float, page: Page) -> tuple[Figu
     panels = list(figure.subplots(1, count, squeeze=False)[0])
     any_ranked = any(row["rank"] for row in shown)
     labels = [
-        _shortened(one_line(row["model"])) + " (not ranked)" * (any_ranked and not row["rank"])
+        _shortened(one_line(row["model"]))
+        + (" (filler)" if row["filler"] else " (not ranked)" * (any_ranked and not row["rank"]))
         for row in shown
     ]
     for panel in panels:
@@ -89,16 +91,17 @@ def _say_missing(panel: Axes, row: int, reason: str) -> None:
 
 def _quality_rates(pages: list[Page], models: list[str]) -> Figure:
     title = "Quality rates, with 95% intervals"
-    figure, panels = _panels(title, len(RATE_LABELS), 0.2 + 0.07 * len(pages), pages[0])
-    for panel, (rate, label) in zip(panels, RATE_LABELS.items(), strict=True):
-        panel.set(title=label, xlim=(-0.04, 1.04))
+    rates = pages[0].rates
+    figure, panels = _panels(title, len(rates), 0.2 + 0.07 * len(pages), pages[0])
+    for panel, rate in zip(panels, rates, strict=True):
+        panel.set(title=RATE_LABELS[rate], xlim=(-0.04, 1.04))
         panel.xaxis.set_major_formatter(PercentFormatter(1))
         panel.grid(axis="x", color="#e4e7ec")
         for place, row in enumerate(pages[0].standings[: len(models)]):
             if place % 2 == 0:
                 panel.axhspan(place - 0.5, place + 0.5, color="#f5f6f8", zorder=0)
-            if row[rate] is None:
-                _say_missing(panel, place, NOT_ANALYZED)
+            if reason := absence(row, rate):
+                _say_missing(panel, place, reason)
         for number, page in enumerate(pages):
             rows = [r for r in page.standings if r["model"] in models and r[rate] is not None]
             offset = 0.2 * (number - (len(pages) - 1) / 2)

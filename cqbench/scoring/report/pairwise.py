@@ -5,7 +5,7 @@ from itertools import combinations
 from cqbench.core.terminal import counted
 from cqbench.reporting import layout
 from cqbench.reporting.layout import Cell, Row, Section, Span, Table, percent
-from cqbench.scoring.report.contents import Page
+from cqbench.scoring.report.contents import RATE_LABELS, Page
 
 _LEVEL = 0.05
 _MODELS_SHOWN = 40
@@ -15,28 +15,40 @@ _HEADER = ("Model", "Against", "Difference", "Tasks", "p", "Holm's p", "Verdict"
 Pairs = dict[tuple[str, str], Row]
 
 
-def pairwise(page: Page) -> Section:
-    title = "Pairwise differences"
+def pairwise(page: Page, rate: str) -> Section:
+    title = "Pairwise differences" + (f": {RATE_LABELS[rate].lower()}" if page.is_tested else "")
     introduction = (
-        f"Differences in {page.compared_rate}, in percentage points, on the tasks that both models "
+        f"Differences in {rate}, in percentage points, on the tasks that both models "
         "have, with 95% intervals of the paired bootstrap. Holm's correction is over all pairs."
     )
-    both_ways = [*page.comparisons, *map(_reversed, page.comparisons)]
+    fillers = [row["model"] for row in page.standings if row["filler"]]
+    notes = [f"Left out as filler: {', '.join(map(layout.one_line, fillers))}."] * bool(fillers)
+    compared = [
+        row
+        for row in page.comparisons
+        if row["metric"] == rate and not (row["model_filler"] or row["baseline_filler"])
+    ]
+    both_ways = [*compared, *map(_reversed, compared)]
     pairs = {(row["model"], row["baseline"]): row for row in both_ways}
     paired = {model for model, _ in pairs}
     models = [row["model"] for row in page.standings if row["model"] in paired][:_MODELS_SHOWN]
     listed = [pairs[pair] for pair in combinations(models, 2) if pair in pairs]
     if not listed:
-        reason = "there is one model" if len(page.standings) == 1 else "no two models share a rate"
-        return Section(title, introduction, notes=[f"There are no pairs to compare: {reason}."])
+        reason = (
+            "there is one model"
+            if len(page.standings) - len(fillers) == 1
+            else "no two models share a rate"
+        )
+        return Section(
+            title, introduction, notes=[f"There are no pairs to compare: {reason}.", *notes]
+        )
 
-    notes = []
     if not all(row["same_scoring"] for row in listed):
         notes.append(
             "† The two were scored under different protocols or rule sets, which may be part of "
             "the difference. A sweep with --rescore-baselines scores the baselines afresh."
         )
-    if len(models) < len(page.standings):
+    if len(models) + len(fillers) < len(page.standings):
         notes.append(
             f"This shows {len(models)} of {len(page.standings)} models: at most the first "
             f"{_MODELS_SHOWN} that have this rate. The view comparisons has every pair."
@@ -65,7 +77,7 @@ def _difference(row: Row) -> str:
 
 
 def _interval(row: Row) -> str:
-    return f"{percent(row['ci_lo'], '+')} to {percent(row['ci_hi'], '+')}"
+    return layout.percent_interval(row["ci_lo"], row["ci_hi"], "+")
 
 
 def _p_value(p: float) -> str:

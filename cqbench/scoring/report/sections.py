@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from cqbench.core.terminal import counted
 from cqbench.reporting import layout
-from cqbench.reporting.layout import NOT_ANALYZED, Cell, Row, Section, Span, Table, percent
+from cqbench.reporting.layout import NOT_ANALYZED, Cell, Row, Section, Span, Table
 from cqbench.scoring.manifest import ModelEntry
 from cqbench.scoring.odc import ODC_HEADINGS
 from cqbench.scoring.report.contents import (
+    COMBINED_RATE,
+    PASS_RATE,
     PRINCIPAL_RATE,
     RATE_LABELS,
     STRICTEST_GATE,
@@ -17,6 +19,7 @@ from cqbench.scoring.report.contents import (
     is_analyzed,
     is_frozen,
 )
+from cqbench.scoring.report.leaderboard import absence, leaderboard
 from cqbench.scoring.report.pairwise import pairwise
 from cqbench.scoring.tables import NO_RULE_SET
 
@@ -46,8 +49,20 @@ _RATIOS = {
     "target_token_ratio": "Tokens / reference",
 }
 _MEANS = {"nloc_mean": "Lines", "ccn_mean": "Cyclomatic", "max_nesting_depth_mean": "Nesting"}
+_AT_K = {
+    COMBINED_RATE: "is clean and passes its tests",
+    PASS_RATE: "passes its tests",
+    PRINCIPAL_RATE: "is clean",
+}
+_DISAGREEMENTS = {
+    "unclean_among_correct": "Correct code that is unclean",
+    "wrong_among_clean": "Clean code that is wrong",
+}
 _NO_STRICT = "no such samples"
 _NO_ANALYZERS = "No analyzer ran (--structural-only), so nothing is known about findings."
+_COMPILING = (
+    "C need not compile to be scored: a function may use names that only its own project declares."
+)
 _ROUND_KS = (1, 2, 3, 4, 5, 10, 20, 50, 100)
 _CWES_SHOWN = 12
 
@@ -56,34 +71,16 @@ def sections(page: Page) -> list[Section]:
     several_samples = any(len(chances) > 1 for chances in page.at_k.values())
     return [
         leaderboard(page),
+        *([_clean_against_correct(page)] if page.is_tested else []),
         _funnel(page),
         _strict_incidence(page),
-        *([_at_k(page)] if several_samples else []),
-        pairwise(page),
+        *(_at_k(page, rate) for rate in page.rates if several_samples and rate in _AT_K),
+        *(pairwise(page, rate) for rate in page.compared_rates),
         _odc(page),
         _cwe(page),
         _complexity(page),
         _counts(page),
     ]
-
-
-def leaderboard(page: Page) -> Section:
-    header = ["Model", *RATE_LABELS.values()]
-
-    def cells(row: Row) -> list[Cell]:
-        return [layout.name(row["model"]), *(_with_interval(row, rate) for rate in RATE_LABELS)]
-
-    tables = []
-    if ranked := [[Cell(str(row["rank"])), *cells(row)] for row in page.standings if row["rank"]]:
-        tables.append(Table(["#", *header], ranked, style="ranks"))
-    if apart := [[*cells(row), _why_apart(row)] for row in page.standings if not row["rank"]]:
-        tables.append(Table([*header, "Why"], apart, "Not ranked"))
-    return Section(
-        "Leaderboard",
-        "Clean (clean_strict_at_1) is the share of tasks with a strict-nontrivial answer that has "
-        "no defect and no vulnerability. Each rate has its 95% bootstrap interval.",
-        tables,
-    )
 
 
 def scoring(page: Page, entries: Mapping[str, ModelEntry]) -> Section:
@@ -128,20 +125,18 @@ def _of_findings(page: Page, title: str, introduction: str, table: Table, *notes
     return Section(title, introduction, [table] if table.header[1:] else [], list(notes))
 
 
-def _with_interval(row: Row, rate: str) -> Cell:
-    value, low, high = row[rate], row[f"{rate}_lo"], row[f"{rate}_hi"]
-    if value is None:
-        return layout.missing(NOT_ANALYZED)
-    span = Span(low, value, high) if rate == PRINCIPAL_RATE else None
-    return Cell(f"{percent(value)}%", f"{percent(low)} to {percent(high)}", span=span)
+def _clean_against_correct(page: Page) -> Section:
+    def cells(row: Row) -> list[Cell]:
+        absent = absence(row, COMBINED_RATE) or _NO_STRICT
+        shares = (layout.share(row[rate], absent) for rate in _DISAGREEMENTS)
+        return [layout.count(row["tested"]), *shares]
 
-
-def _why_apart(row: Row) -> Cell:
-    if not is_analyzed(row):
-        return layout.words("no analyzer ran")
-    if is_frozen(row):
-        return layout.words("scored by the study")
-    return layout.words("fewer tasks" if row["ranked"] else "another protocol or rule set")
+    return Section(
+        "Clean against correct",
+        "Of the samples that pass their tests, the share that is not clean; and of the clean "
+        "samples that were tested, the share that fails. Lower is better.",
+        [_by_model(page, ["Tasks tested", *_DISAGREEMENTS.values()], cells, "even faults")],
+    )
 
 
 def _funnel(page: Page) -> Section:
@@ -169,20 +164,21 @@ def _strict_incidence(page: Page) -> Section:
     )
 
 
-def _at_k(page: Page) -> Section:
+def _at_k(page: Page, rate: str) -> Section:
+    column = rate.replace("_at_1", "_at_k")
     most = max(map(len, page.at_k.values()))
     ks = [*(k for k in _ROUND_KS if k < most), most]
 
     def cells(row: Row) -> list[Cell]:
-        absent = "too few samples" if is_analyzed(row) else NOT_ANALYZED
-        return [layout.share(page.at_k[row["model"]].get(k), absent) for k in ks]
+        absent, chances = absence(row, rate) or "too few samples", page.at_k[row["model"]]
+        return [layout.share(chances.get(k, {}).get(column), absent) for k in ks]
 
-    return _of_findings(
-        page,
-        "Clean within k samples",
-        "The chance that at least one of k samples of a task is clean (clean_strict_at_k).",
-        _by_model(page, [f"k = {k}" for k in ks], cells, "even"),
-    )
+    title = f"{RATE_LABELS[rate]} within k samples"
+    introduction = f"The chance that at least one of k samples of a task {_AT_K[rate]} ({column})."
+    table = _by_model(page, [f"k = {k}" for k in ks], cells, "even")
+    if rate == PASS_RATE:
+        return Section(title, introduction, [table])
+    return _of_findings(page, title, introduction, table)
 
 
 def _odc(page: Page) -> Section:
@@ -254,10 +250,17 @@ def _ratio(row: Row) -> Cell:
 
 
 def _counts(page: Page) -> Section:
+    compiled = any(row["compiles_rate"] is not None for row in page.standings)
+
+    def cells(row: Row) -> list[Cell]:
+        compiles = layout.share(row["compiles_rate"], "not recorded")
+        return [*(layout.count(row[column]) for column in _COUNTS), *[compiles] * compiled]
+
     return Section(
         "Samples",
         "All stay in the denominators. One that was not submitted is scored as empty; one whose "
         "analysis failed or was partial is not clean; one that was cut off at the token limit is "
         "scored as it is.",
-        [_by_model(page, _COUNTS.values(), lambda row: [layout.count(row[c]) for c in _COUNTS])],
+        [_by_model(page, [*_COUNTS.values(), *["C that compiles"] * compiled], cells)],
+        [_COMPILING] * compiled,
     )

@@ -13,7 +13,7 @@ from cqbench.suites.manifest import SuiteRun, SuitesSection
 from cqbench.suites.report.console import by_coverage
 
 _SCOPE = (
-    "Each figure has its 95% bootstrap interval. Problems are resampled with all their samples, so "
+    "Each figure has its 95% interval. Problems are resampled with all their samples, so "
     "the interval says how much the figure depends on which problems were asked."
 )
 
@@ -182,6 +182,6 @@ def _rate(row: Row, column: str, *, drawn: bool = False) -> Cell:
     sign, unit = ("+", " points") if column == "gain" else ("", "%")
     return Cell(
         percent(value, sign) + unit,
-        "" if low is None else f"{percent(low, sign)} to {percent(high, sign)}",
+        "" if low is None else layout.percent_interval(low, high, sign),
         span=Span(low, value, high) if drawn and low is not None else None,
     )

@@ -119,5 +119,6 @@ CREATE TABLE verdicts (
         maintainability_index_min DOUBLE,
         maintainability_index_max DOUBLE
     ),
-    lexical_tokens VARCHAR[]
+    lexical_tokens VARCHAR[],
+    shape INTEGER[]
 );

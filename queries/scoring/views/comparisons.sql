@@ -4,6 +4,8 @@ WITH rate_values AS MATERIALIZED (
     FROM rates UNPIVOT (value FOR metric IN (COLUMNS('_rate$|_at_1$')))
 ),
 
+fillers AS MATERIALIZED (FROM filler),
+
 -- As wins and losses of equal size, with the sum and the sum of squares of the differences.
 signs AS (
     SELECT *, (differing + abs(mean * n) * sqrt(differing / sum_of_squares)) / 2 AS wins
@@ -39,17 +41,22 @@ SELECT
     ours.value AS submission,
     theirs.value AS baseline_value,
     mean AS delta,
-    ci_lo,
-    ci_hi,
+    intervals.ci_lo,
+    intervals.ci_hi,
     n,
     p_value,
     least(1, max(scaled) OVER (PARTITION BY stepped.language, stepped.metric ORDER BY p_value))
         AS p_holm,
     first.protocol = second.protocol AND first.rule_set IS NOT DISTINCT FROM second.rule_set
-        AS same_scoring
+        AS same_scoring,
+    our_filler.reason AS model_filler,
+    their_filler.reason AS baseline_filler
 FROM stepped
+JOIN intervals USING (model, baseline, language, metric)
 JOIN rate_values AS ours USING (model, language, metric)
 JOIN rate_values AS theirs
     ON (theirs.model, theirs.language, theirs.metric) = (baseline, stepped.language, stepped.metric)
 JOIN models AS first ON first.model = stepped.model
 JOIN models AS second ON second.model = baseline
+LEFT JOIN fillers AS our_filler ON our_filler.model = stepped.model
+LEFT JOIN fillers AS their_filler ON their_filler.model = baseline

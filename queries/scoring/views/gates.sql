@@ -19,5 +19,6 @@ SELECT
     coalesce(complete AND vulns_high_sev = 0, unknown) AS high_severity_free,
     CASE WHEN defect_free AND vulnerability_free THEN nonstub ELSE unknown END AS clean_nonstub,
     CASE WHEN defect_free AND vulnerability_free THEN strict_nontrivial ELSE unknown END
-        AS clean_strict
+        AS clean_strict,
+    CASE WHEN passed THEN clean_strict WHEN NOT passed THEN unknown END AS clean_and_correct
 FROM analyzed

@@ -1,25 +1,53 @@
--- One row per model and language, ranked by clean_strict_at_1, each rate with its 95% interval.
-WITH intervals AS (
+-- One row per model and language: its rank or why it has none, and its rates with 95% intervals.
+WITH bounds AS (
     SELECT model, language, map(list(metric), list(ci_lo)) AS lo, map(list(metric), list(ci_hi)) AS hi
-    FROM resamples
+    FROM intervals
     WHERE baseline IS NULL
     GROUP BY model, language
 ),
 
--- A rank means something only among rows with the same scoring and the same tasks.
-eligible AS (
+-- A rank means something only among real answers to the same tasks, scored in the same way.
+screened AS (
     SELECT
         *,
-        ranked AND clean_strict_at_1 IS NOT NULL
-            AND n = max(n) FILTER (ranked) OVER (PARTITION BY language) AS in_ranks
+        CASE
+            WHEN clean_strict_at_1 IS NULL THEN 'no analyzer ran'
+            WHEN filler.reason IS NOT NULL THEN filler.reason
+            WHEN NOT ranked AND protocol = 'study' THEN 'scored by the study'
+            WHEN NOT ranked THEN 'another protocol or rule set'
+            WHEN n < max(n) FILTER (ranked) OVER (PARTITION BY language) THEN 'fewer tasks'
+        END AS objection
     FROM rates
     JOIN models USING (model)
-    LEFT JOIN intervals USING (model, language)
+    LEFT JOIN filler USING (model)
+),
+
+-- The models that were scored here decide whether tests count, so that a benchmark's baselines
+-- never push them out of the ranks.
+coverage AS (
+    SELECT language, coalesce(max(tested) FILTER (origin = 'scored'), max(tested)) AS to_test
+    FROM screened
+    WHERE objection IS NULL
+    GROUP BY language
+),
+
+standings AS (
+    SELECT
+        *,
+        if(to_test > 0, 'clean_and_correct_at_1', 'clean_strict_at_1') AS ranked_by,
+        round(if(to_test > 0, clean_and_correct_at_1, clean_strict_at_1), 12) AS score,
+        CASE
+            WHEN objection IS NOT NULL THEN objection
+            WHEN to_test > 0 AND tested = 0 THEN 'no tests were run'
+            WHEN to_test > 0 AND tested <> to_test THEN 'tests were run on other tasks'
+        END AS not_ranked
+    FROM screened
+    LEFT JOIN coverage USING (language)
 )
 
 SELECT
-    CASE WHEN in_ranks
-        THEN rank() OVER (PARTITION BY language, in_ranks ORDER BY round(clean_strict_at_1, 12) DESC)
+    CASE WHEN not_ranked IS NULL
+        THEN rank() OVER (PARTITION BY language, not_ranked ORDER BY score DESC)
     END AS rank,
     model,
     language,
@@ -40,8 +68,21 @@ SELECT
     not_submitted,
     cut_off,
     failed,
-    partial,
     protocol,
-    rule_set
-FROM eligible
-ORDER BY language, rank NULLS LAST, clean_strict_at_1 DESC, model
+    rule_set,
+    partial,
+    compiles_rate,
+    tested,
+    clean_and_correct_at_1,
+    lo['clean_and_correct_at_1'] AS clean_and_correct_at_1_lo,
+    hi['clean_and_correct_at_1'] AS clean_and_correct_at_1_hi,
+    passed_at_1,
+    lo['passed_at_1'] AS passed_at_1_lo,
+    hi['passed_at_1'] AS passed_at_1_hi,
+    unclean_among_correct,
+    wrong_among_clean,
+    ranked_by,
+    not_ranked
+FROM standings
+LEFT JOIN bounds USING (model, language)
+ORDER BY language, rank NULLS LAST, score DESC, clean_strict_at_1 DESC, model

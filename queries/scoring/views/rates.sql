@@ -18,6 +18,12 @@ SELECT
     fsum(strict_with_vulnerability) / nullif(fsum(task_rates.strict_nontrivial_rate), 0)
         AS vulnerability_incidence_strict,
     fsum(strict_with_high_severity) / nullif(fsum(task_rates.strict_nontrivial_rate), 0)
-        AS high_severity_incidence_strict
+        AS high_severity_incidence_strict,
+    count(task_rates.passed_at_1) AS tested,
+    1 - fsum(task_rates.clean_and_correct_at_1) / nullif(fsum(task_rates.passed_at_1), 0)
+        AS unclean_among_correct,
+    1 - fsum(task_rates.clean_and_correct_at_1) / nullif(
+        fsum(task_rates.clean_strict_at_1) FILTER (task_rates.passed_at_1 IS NOT NULL), 0
+    ) AS wrong_among_clean
 FROM task_rates
 GROUP BY GROUPING SETS ((model, task_rates.language), (model))

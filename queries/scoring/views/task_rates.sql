@@ -21,6 +21,9 @@ SELECT
     avg(high_severity_free::INT) AS high_severity_free_rate,
     avg(clean_nonstub::INT) AS clean_nonstub_at_1,
     avg(clean_strict::INT) AS clean_strict_at_1,
+    avg(passed::INT) AS passed_at_1,
+    avg(clean_and_correct::INT) AS clean_and_correct_at_1,
+    avg(compiles::INT) AS compiles_rate,
     avg(if(defect_free IS NULL, NULL, strict_nontrivial AND NOT defect_free)::INT)
         AS strict_with_defect,
     avg(if(defect_free IS NULL, NULL, strict_nontrivial AND NOT vulnerability_free)::INT)
