@@ -30,6 +30,7 @@ nav:
   - index.md
   - How-to guides:
       - guides/scoring.md
+      - guides/correctness.md
       - guides/generating.md
       - guides/comparing.md
       - guides/reports.md

@@ -10,11 +10,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from cqbench.execution.trials import heavy_libraries
 from cqbench.sandbox.bubblewrap import PYTHON, bwrap_command
 from cqbench.sandbox.scripts.seeding import SEED
 from cqbench.suites.problems import Problem, Problems
 from cqbench.suites.suite import Test
-from cqbench.suites.trials import heavy_libraries
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 

@@ -7,6 +7,7 @@ import click
 
 from cqbench.cli import options
 from cqbench.cli.report import write_store_report
+from cqbench.core.errors import ToolError
 from cqbench.core.terminal import tell
 
 if TYPE_CHECKING:
@@ -34,18 +35,38 @@ def finish(store: "Store", output_dir: str, question: str) -> None:
     )
 
 
+def _has_sandbox() -> bool:
+    from cqbench.sandbox.sandbox import probe
+
+    try:
+        probe()
+    except ToolError as error:
+        tell(f"{error}\nThe demo goes on without running the tests.")
+        return False
+    return True
+
+
 @click.command("demo")
 @folder_option("cqbench-demo")
 @options.resources
 def command(output_dir: str, resources: "Resources") -> None:
-    """Score the starter benchmark, and write a report."""
+    """Score the starter benchmark, and write a report.
+
+    Where the sandbox can start, the Python samples are also run against their tests.
+    """
     from cqbench.core.paths import STARTER
+    from cqbench.scoring.method import Method
     from cqbench.scoring.report.console import print_leaderboard
     from cqbench.scoring.sweep import sweep
 
-    store = f"{output_dir}/store"
+    store, method = f"{output_dir}/store", Method(run_tests=_has_sandbox())
     with sweep(
-        [], benchmark=STARTER, store=store, rescore_baselines=True, resources=resources
+        [],
+        benchmark=STARTER,
+        store=store,
+        rescore_baselines=True,
+        method=method,
+        resources=resources,
     ) as scored:
         print_leaderboard(scored)
         finish(scored, output_dir, "FROM findings LIMIT 5")

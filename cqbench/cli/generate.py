@@ -44,10 +44,13 @@ def command(
     from cqbench.scoring.report.console import print_leaderboard
     from cqbench.scoring.storing import section_for
     from cqbench.scoring.sweep import sweep
+    from cqbench.scoring.testing import require_runnable
     from cqbench.store.transaction import check_store
 
     location = Location.of(store)  # checked now, before any answer is paid for
     section_for(location, check_store(location), Benchmark.find(benchmark))
+    if scoring["method"].run_tests:
+        require_runnable(Benchmark.find(benchmark), scoring["resources"])
     generate(prompts, sampling, endpoint, output)
     answers = {name or sampling.model: output}
     with sweep(answers, benchmark=benchmark, store=store, languages=languages, **scoring) as scored:

@@ -80,6 +80,11 @@ method = grouped(
         is_flag=True,
         help="Gates and complexity only: run no analyzer, and leave findings and clean rates null.",
     ),
+    run_tests=click.option(
+        "--run-tests",
+        is_flag=True,
+        help="Also run each Python sample against its task's tests, in a sandbox.",
+    ),
     pmd_version=click.option(
         "--pmd-version",
         metavar="VERSION",

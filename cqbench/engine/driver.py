@@ -47,7 +47,7 @@ def compute(
             resumed += len(rows)
         if wanted:
             partitions[partition] = Partition(
-                len(wanted), _once_each(inputs.read(partition), wanted)
+                len(wanted), once_each(inputs.read(partition), wanted)
             )
 
     def keep(partition: str, rows: pa.Table) -> None:
@@ -69,7 +69,7 @@ def compute(
     return results
 
 
-def _once_each(batches: Iterator[pa.Table], wanted: set[str]) -> Iterator[pa.Table]:
+def once_each(batches: Iterator[pa.Table], wanted: set[str]) -> Iterator[pa.Table]:
     for batch in batches:
         is_first = []
         for key in batch["key"].to_pylist():

@@ -16,7 +16,10 @@ REMEDY = (
     "  Kubernetes: kubectl apply -k cluster/kubernetes-suites"
 )
 # The C library needs these paths of the host. All else comes from the pinned environments.
-_SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/proc/cpuinfo")
+_SYSTEM = (
+    *("/lib", "/lib64", "/usr/lib", "/usr/lib64"),
+    *("/etc/ld.so.cache", "/proc/cpuinfo", "/bin/sh"),
+)
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 # TensorFlow, MKL and scikit-learn need bits of /proc, which most containers cannot mount.
 _LINKS = {
@@ -30,6 +33,7 @@ _ONE_THREAD = ("OMP", "OPENBLAS", "MKL")
 _VARIABLES = {
     "HOME": "/tmp",
     "USER": "nobody",
+    "PATH": "/python/bin:/bin",
     "TZ": "UTC",
     "LC_ALL": "C.UTF-8",
     "MALLOC_ARENA_MAX": "1",  # keeps each thread from reserving 64 MiB
@@ -38,7 +42,7 @@ _VARIABLES = {
     "PYTHONDONTWRITEBYTECODE": "1",
     "MPLBACKEND": "Agg",
     "SEABORN_DATA": "/seaborn-data",
-    "JOBLIB_MULTIPROCESSING": "0",  # makes `n_jobs` work without a second process
+    "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs` then starts no Python of its own, which is slow
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "TF_NUM_INTEROP_THREADS": "1",
     "TF_NUM_INTRAOP_THREADS": "1",

@@ -1,21 +1,25 @@
-"""Runs programs in a sandbox, for `suites.trials` and `doctor`.
+"""Runs programs in a sandbox, for `execution.trials` and `doctor`.
 
 Inside is a tree of zygotes: warm processes, one for each list of imports, that fork for a program.
 """
 
+import marshal
+import mmap
 import platform
 import socket
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from cqbench.core.errors import ToolError
 from cqbench.runtime.supervisor import Supervisor
 from cqbench.sandbox.bubblewrap import PYTHON, REMEDY, bwrap_command
 from cqbench.sandbox.imports import early_imports
-from cqbench.sandbox.scheduling import find_process, scheduling_of
-from cqbench.sandbox.scripts.messages import receive, send
+from cqbench.sandbox.scheduling import look_at
+from cqbench.sandbox.scripts.messages import MARSHAL_VERSION, exactly, receive, send
+from cqbench.sandbox.scripts.trial import error_of
 from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import SANDBOX
@@ -31,10 +35,14 @@ class Program(NamedTuple):
     parts: Sequence[str]  # run in turn, in one namespace
     seconds: float
     solution: str | None = None  # code that the parts find in `solution`, and run themselves
+    # Code to run in another process, which cannot reach the parts. They use the names that it
+    # defines, and `target` even if they have another by that name. See `scripts.apart`.
+    apart: Sequence[str] | None = None
+    target: str | None = None
 
     @property
     def code(self) -> str:
-        return "\n".join([*self.parts, self.solution or ""])
+        return "\n".join([*self.parts, self.solution or "", *(self.apart or ())])
 
 
 class Sandbox:
@@ -43,7 +51,10 @@ class Sandbox:
         self._data = self._supervisor.folder / "seaborn-data"
         self._data.mkdir()
         self._offered: Mapping[str, bytes] = {}
-        self._command = [*bwrap_command(environments, self._data), PYTHON, "-c", _SERVE]
+        self._program_file = TemporaryFile(dir=self._supervisor.folder)  # noqa: SIM115
+        python = [PYTHON, "-c", _SERVE, self._program_file.fileno()]
+        self._command = [*bwrap_command(environments, self._data), *python]
+        self.cancel, self.resume = self._supervisor.cancel, self._supervisor.resume
         self._log = self._supervisor.folder / "log"
         self._process: subprocess.Popen[bytes] | None = None
         self._zygotes: dict[Imports, socket.socket] = {}  # the longest unused comes first
@@ -79,21 +90,28 @@ class Sandbox:
     def close(self) -> None:
         self._supervisor.close()
         self._stop()
+        self._program_file.close()
 
     def _run(self, program: Program) -> str | None:
         zygote = self._zygote(self._imports_for(program.code))
         zygote.settimeout(_STALL_SECONDS + 4 * program.seconds)
-        send(zygote, program._asdict())
-        pid = None
-        while "overdue" in (reply := receive(zygote)) and self._process:
-            pid = pid or find_process(self._process.pid, reply["overdue"])
-            send(zygote, scheduling_of(pid))
-        if not reply:
+        content = marshal.dumps(program._asdict(), MARSHAL_VERSION)
+        self._program_file.seek(0)
+        self._program_file.write(content)
+        self._program_file.flush()
+        request = {"seconds": program.seconds, "is_apart": program.apart is not None}
+        process = self._process
+        assert process
+        with self._supervisor.at_work(process):
+            send(zygote, request | {"size": len(content)})
+            while "look_at" in (reply := receive(zygote)):
+                send(zygote, look_at(process.pid, reply["look_at"], reply["group"]))
+            verdict = exactly(zygote, mmap.PAGESIZE)
+        if not verdict:
             raise ConnectionError("it ended")
         if not reply["tidy"]:
             self._stop()
-        error: str | None = reply["error"]
-        return error
+        return error_of(verdict, reply["ending"], has_full_limits=reply["full"])
 
     def _imports_for(self, code: str) -> Imports:
         """The imports to do ahead. They depend on the code alone, never on what ran before."""
@@ -128,7 +146,12 @@ class Sandbox:
         self._zygotes[()], theirs = socket.socketpair()
         with theirs, self._log.open("wb") as log:
             self._process = self._supervisor.spawn(
-                self._command, {}, stdin=theirs, stdout=log, stderr=log
+                self._command,
+                {},
+                stdin=theirs,
+                stdout=log,
+                stderr=log,
+                pass_fds=[self._program_file.fileno()],
             )
 
     def _branch(self, imports: Imports) -> None:
@@ -163,6 +186,6 @@ def probe() -> None:
     """Raise, with the remedy, unless a sandbox starts on this machine and confines a program."""
     ensure_all([SANDBOX])
     with closing(Sandbox([])) as sandbox:
-        outcomes = [sandbox.run(Program([code], 10)) for code in ("", "import os; os.fork()")]
+        outcomes = [sandbox.run(Program([code], 10)) for code in ("", "import os; os.nice(1)")]
     if outcomes[0] or not outcomes[1]:
         raise ToolError(f"The sandbox on {platform.node()} misjudged a probe: {outcomes}\n{REMEDY}")

@@ -23,6 +23,7 @@ from cqbench.scoring.rulebook import (
     Rulebook,
     read_rulebook,
 )
+from cqbench.scoring.task_tests import Tests, read_tests
 from cqbench.scoring.tasks import read_task_table
 
 OFFICIAL = "cqbench-v1"
@@ -83,6 +84,12 @@ class Benchmark:
         """By task id, in order."""
         ids, *fields = (self.tasks[name].to_pylist() for name in ("task_id", *Target._fields))
         return dict(zip(ids, map(Target, *fields), strict=True))
+
+    @cached_property
+    def tests(self) -> dict[str, Tests]:
+        """By task id. They are not part of `digest`, so a store outlives a change to them."""
+        _ = self.tasks  # a fault in a task is reported as such
+        return read_tests(self.tasks_file)
 
     @property
     def versions(self) -> list[str]:

@@ -16,6 +16,7 @@ from cqbench.scoring.judging import Judge
 from cqbench.scoring.loose_results import views_over
 from cqbench.scoring.method import Method
 from cqbench.scoring.staging import stage
+from cqbench.scoring.testing import Tester, require_runnable
 from cqbench.store.database import Database
 
 
@@ -33,8 +34,12 @@ def evaluate(
     with Scratch() as scratch:
         checkpoints = Checkpoints.in_home(output.path, scratch)
         staged = stage(sources, benchmark, LANGUAGES, columns, scratch / "staged", one_each=True)
+        if method.run_tests:
+            require_runnable(benchmark, resources)
         with Judge(benchmark, method) as judge:
             additions = judge.score(staged, resources, checkpoints, scratch)
+        if method.run_tests:
+            additions = Tester(benchmark, resources, checkpoints, scratch).test(additions)
         [addition] = additions.values()
         export_results(addition.folder, benchmark.tasks, output)
         checkpoints.release()

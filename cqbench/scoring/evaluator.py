@@ -1,12 +1,13 @@
 """The public `Evaluator`: scores strings in the caller's process, with warm analyzers."""
 
 import os
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, Self
 
 import pyarrow as pa
+from pydantic import ValidationError
 
 from cqbench.core.digests import code_key
 from cqbench.core.errors import CqbenchError, InputError, require_type
@@ -14,6 +15,7 @@ from cqbench.core.faults import quoted
 from cqbench.core.forks import finalize_here, fork_lock
 from cqbench.core.locations import PathLike
 from cqbench.core.paths import QUERIES
+from cqbench.execution.trials import TrialWorker
 from cqbench.inputs.records import well_formed
 from cqbench.inputs.replies.extraction import extract_code
 from cqbench.languages.registry import LANGUAGES
@@ -22,6 +24,8 @@ from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
 from cqbench.scoring.session import CLOSED, Session
 from cqbench.scoring.tables import SAMPLES
+from cqbench.scoring.task_tests import SHAPE, TESTED_LANGUAGE, TESTS, TaskPlan, TaskTrial, Tests
+from cqbench.scoring.testing import TEST_RUNS, run_of
 from cqbench.scoring.worker import Worker
 from cqbench.toolchain.install import ensure_all
 
@@ -52,12 +56,16 @@ class Verdict:
     failure: str | None
     code: str
     findings: list[Finding]
+    passed: bool | None = None  # None if there were no tests to run
+    test_outcome: str | None = None
+    test_error: str | None = None
 
 
 _FINDING_COLUMNS = ["sample", *(field.name for field in fields(Finding))]
-_GATES = (
-    f"SELECT {', '.join(field.name for field in fields(Verdict)[:-2])} FROM gates ORDER BY sample"
-)
+_GATE_COLUMNS = [field.name for field in fields(Verdict) if field.name not in ("code", "findings")]
+_GATES = f"SELECT {', '.join(_GATE_COLUMNS)} FROM gates ORDER BY sample"
+
+GivenTests = str | Mapping[str, Any] | None  # as in a task's `tests`
 
 
 class Evaluator:
@@ -71,6 +79,7 @@ class Evaluator:
         found = Benchmark.find(benchmark)
         self._tasks, self._targets = found.tasks, found.targets
         self._judge = Judge(found, method)
+        self._tests = found.tests if method.run_tests else None
         gates = (QUERIES / "scoring/views/gates.sql").read_text("utf-8")
         self._judge.database.connection.execute(
             f"CREATE TEMP VIEW verdicts AS FROM judged_samples; CREATE TEMP VIEW gates AS {gates};"
@@ -86,14 +95,23 @@ class Evaluator:
     def task_ids(self) -> list[str]:
         return list(self._targets)
 
-    def score(self, task_id: str, text: str, *, extract: bool = False) -> Verdict:
+    def score(
+        self, task_id: str, text: str, *, extract: bool = False, tests: GivenTests = None
+    ) -> Verdict:
         """Score code for a task; with `extract`, the code in a raw reply."""
-        return self.score_batch([(task_id, text)], extract=extract)[0]
+        return self.score_batch([(task_id, text)], extract=extract, tests=[tests])[0]
 
     def score_batch(
-        self, samples: Iterable[tuple[str, str]], *, extract: bool = False
+        self,
+        samples: Iterable[tuple[str, str]],
+        *,
+        extract: bool = False,
+        tests: Sequence[GivenTests] | None = None,
     ) -> list[Verdict]:
-        """Score (task id, text) pairs, in order. Much quicker than one call each."""
+        """Score (task id, text) pairs, in order. Much quicker than one call each.
+
+        `tests` has an item for each sample: tests in place of its task's, or None.
+        """
         if self._closed:
             raise CqbenchError(CLOSED)
         require_type(bool, extract=extract)
@@ -102,10 +120,23 @@ class Evaluator:
                 f"`samples` is {quoted(samples)}. Give a list of (task id, text) pairs."
             )
         rows = [self._row(number, sample, extract) for number, sample in enumerate(samples)]
+        if tests is None:
+            tests = [None] * len(rows)
+        if not isinstance(tests, list | tuple) or len(tests) != len(rows):
+            raise InputError("Give `tests` a list with an item for each sample.")
+        for row, given in zip(rows, tests, strict=True):
+            row["tests"] = self._tests_for(row, given)
         if not rows:
             return []
         ensure_all(self._judge.analysis.environments({row["language"] for row in rows}))
-        return self._session().call(partial(self._verdicts, rows))
+        trials = [
+            TaskTrial(row["code"], row["name"], row["tests"])
+            for row in rows
+            if row["tests"] and row["code"].strip()
+        ]
+        plan = TaskPlan(lambda: iter(trials))
+        ensure_all(plan.environments if trials else ())
+        return self._session().call(partial(self._verdicts, rows, plan))
 
     def close(self) -> None:
         """End this process's analyzers. A call that is under way in another thread raises."""
@@ -131,7 +162,9 @@ class Evaluator:
                 session.close()
         return self._sessions[pid]
 
-    def _verdicts(self, rows: list[dict[str, Any]], worker: Worker) -> list[Verdict]:
+    def _verdicts(
+        self, rows: list[dict[str, Any]], plan: TaskPlan, worker: Worker, runner: TrialWorker
+    ) -> list[Verdict]:
         distinct: dict[str, dict[str, str]] = {}
         for row in rows:
             distinct.setdefault(row["language"], {})[row["key"]] = row["code"]
@@ -141,7 +174,15 @@ class Evaluator:
             worker.run(language, pa.table({"key": list(codes), "code": list(codes.values())}))
             for language, codes in distinct.items()
         )
+        errors = plan.outcomes_here(runner)
+        runs = [
+            run_of(row["task_id"], row["sample"], row["code"], errors)
+            for row in rows
+            if row["tests"]
+        ]
         with self._querying:
+            if self._tests is not None:
+                self._judge.database.register(test_runs=pa.Table.from_pylist(runs, TEST_RUNS))
             tasks = self._tasks.take(sorted({row["position"] for row in rows}))
             judged = self._judge.judge(samples, facts, tasks, _GATES)
             verdicts = judged["verdicts"].to_pylist()
@@ -153,6 +194,20 @@ class Evaluator:
             Verdict(**verdict, code=row["code"], findings=own)
             for verdict, row, own in zip(verdicts, rows, findings, strict=True)
         ]
+
+    def _tests_for(self, row: dict[str, Any], given: GivenTests) -> Tests | None:
+        if given is None:
+            return (self._tests or {}).get(row["task_id"])
+        if self._tests is None:
+            raise InputError("Tests are run only with Method(run_tests=True).")
+        if row["language"] != TESTED_LANGUAGE:
+            raise InputError(f"Only Python's tests can be run, and {row['task_id']} is not Python.")
+        try:
+            return TESTS.validate_python(given)
+        except ValidationError:
+            raise InputError(
+                f"The tests of sample {row['sample']} are {quoted(given)}. {SHAPE}"
+            ) from None
 
     def _row(self, number: int, sample: tuple[str, str], extract: bool) -> dict[str, Any]:
         if isinstance(sample, str | Mapping) or not isinstance(sample, Sized) or len(sample) != 2:

@@ -26,6 +26,7 @@ from cqbench.scoring.odc import ODC_TYPES
 from cqbench.scoring.rulebook import Rulebook
 from cqbench.scoring.staging import Staged, inputs_of
 from cqbench.scoring.tables import FINDINGS, NO_RULE_SET, SAMPLES, VERDICTS
+from cqbench.scoring.testing import TEST_RUNS
 from cqbench.store.database import Database
 from cqbench.toolchain.environment import pins_digest
 
@@ -80,8 +81,9 @@ class Judge:
             "security_rules": rulebook.security_rules,
             "samples": SAMPLES.empty_table().select(SAMPLE_COLUMNS),
             "facts": FACTS.empty_table(),
+            "test_runs": TEST_RUNS.empty_table(),
         }
-        self.database = Database(tables, "scoring/judging")
+        self.database = Database(tables, "scoring/testing", "scoring/judging")
         rules = self.database.query("FROM defect_rules")
         self.database.override(defect_rules=rules)
         if not method.structural_only:

@@ -14,6 +14,14 @@ class Scoring(BaseModel, frozen=True):
     rule_set: str | None  # a digest of rules, mappings and tool versions; null if not known
 
 
+class TestsEntry(BaseModel):
+    """How a model's tests were run."""
+
+    digest: str  # of the benchmark's tests
+    fingerprint: str  # of the sandbox: its code and its pinned packages
+    settled: bool = True  # false if an outcome may be the machine's doing
+
+
 class ModelEntry(BaseModel):
     origin: Literal["scored", "imported"]
     scoring: Scoring
@@ -24,6 +32,7 @@ class ModelEntry(BaseModel):
     language_digests: dict[str, str] = {}  # of the samples in each language
     fingerprints: dict[str, str] = {}  # of each language's analysis: its tools, code and limits
     baseline: str | None = None  # which of the benchmark's baselines it is, if any
+    tests: TestsEntry | None = None  # null if they were not run here
     rules_digest: str | None = None
     mappings_digest: str | None = None
     tools: dict[str, str] = {}

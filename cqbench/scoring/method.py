@@ -20,6 +20,7 @@ class Method:
     mappings: PathLike | None = None
     structural_only: bool = False
     pmd_version: str = PMD_VERSION
+    run_tests: bool = False  # without this, no sample's code is run
 
     def __post_init__(self) -> None:
         version = self.pmd_version
@@ -29,6 +30,7 @@ class Method:
             ("rules", self.rules is None or is_path(self.rules), "a file's path"),
             ("mappings", self.mappings is None or is_path(self.mappings), "a folder's path"),
             ("structural_only", isinstance(self.structural_only, bool), "True or False"),
+            ("run_tests", isinstance(self.run_tests, bool), "True or False"),
             ("pmd_version", is_pmd_7, f"a version of PMD 7, such as {PMD_VERSION}"),
         ):
             if not valid:

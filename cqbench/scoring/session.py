@@ -1,4 +1,4 @@
-"""Runs an Evaluator's calls, one at a time, on a thread of their own with a warm worker.
+"""Runs an Evaluator's calls, one at a time, on a thread of their own with warm workers.
 
 Python raises an interrupt or an alarm's exception in the caller's thread only. Here that thread
 does nothing but wait for its own reply, so no analyzer, lock or query is ever left halfway.
@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from cqbench.core.errors import CqbenchError
+from cqbench.execution.trials import TrialWorker
 from cqbench.scoring.worker import Worker
 
 Answer = TypeVar("Answer")
@@ -25,7 +26,7 @@ _sessions: "weakref.WeakSet[Session]" = weakref.WeakSet()
 
 @dataclass
 class _Call:
-    work: Callable[[Worker], object]
+    work: Callable[[Worker, TrialWorker], object]
     reply: "SimpleQueue[Any]" = field(default_factory=SimpleQueue)
     abandoned: bool = False
 
@@ -35,7 +36,7 @@ class Session:
 
     def __init__(self, worker: Worker) -> None:
         self._pid = os.getpid()
-        self._worker = worker
+        self._workers = worker, TrialWorker({})  # the second starts its sandbox on first use
         self._calls: SimpleQueue[_Call | None] = SimpleQueue()
         self._lock = threading.Lock()
         self._running: _Call | None = None
@@ -44,7 +45,7 @@ class Session:
         self._thread.start()
         _sessions.add(self)
 
-    def call(self, work: Callable[[Worker], Answer]) -> Answer:
+    def call(self, work: Callable[[Worker, TrialWorker], Answer]) -> Answer:
         call = _Call(work)
         try:
             self._calls.put(call)
@@ -55,7 +56,8 @@ class Session:
             with self._lock:
                 call.abandoned = True
                 if call is self._running:
-                    self._worker.cancel()
+                    for worker in self._workers:
+                        worker.cancel()
             raise
         if isinstance(answer, BaseException):
             raise CqbenchError(CLOSED) if self._closed else answer
@@ -69,17 +71,19 @@ class Session:
         if self._pid == os.getpid():
             self._closed = True
             self.dismiss()
-            self._worker.cancel(for_good=True)
+            for worker in self._workers:
+                worker.cancel(for_good=True)
             self._thread.join()
 
     def _serve(self) -> None:
-        with closing(self._worker):
+        with closing(self._workers[0]), closing(self._workers[1]):
             while call := self._calls.get():
                 with self._lock:
                     self._running = None if call.abandoned else call
-                    self._worker.resume()
+                    for worker in self._workers:
+                        worker.resume()
                 try:
-                    call.reply.put(self._running and call.work(self._worker))
+                    call.reply.put(self._running and call.work(*self._workers))
                 except BaseException as error:
                     call.reply.put(error)
                 self._running = call = None  # a reference here would keep the Evaluator alive

@@ -10,11 +10,13 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
+from pyarrow import fs
 
 from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
+from cqbench.core.terminal import tell
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.manifest import BenchmarkEntry, ModelEntry, Scoring, ScoringSection
@@ -22,6 +24,8 @@ from cqbench.scoring.model_tables import Addition, ModelWriter
 from cqbench.scoring.staging import Staged
 from cqbench.scoring.statistics import update_resamples
 from cqbench.scoring.tables import MODELS
+from cqbench.scoring.task_tests import TESTED_LANGUAGE
+from cqbench.scoring.testing import Tester, judged, outcomes_in, with_outcomes
 from cqbench.store import catalog
 from cqbench.store.manifest import Manifest, table_file
 from cqbench.store.transaction import Conflict, Status, Transaction
@@ -81,6 +85,43 @@ class StoredModels:
                 )
         return self._change.choose(models, self._status, overwrite=overwrite, noun="model")
 
+    def completed(self, scored: Mapping[str, Addition]) -> dict[str, Addition]:
+        """Each with its stored rows in the languages that this sweep left out."""
+        return {
+            name: self._with_other_languages(new, self.entries[name])
+            if name in self.entries
+            else new
+            for name, new in scored.items()
+        }
+
+    def tested(
+        self, scored: dict[str, Addition], named: Sequence[Staged], tester: Tester
+    ) -> dict[str, Addition]:
+        """Run the tests of the named models, and of any stored one whose outcomes are outdated."""
+        names = [staged.name for staged in named if TESTED_LANGUAGE in staged.languages]
+        names += [name for name, entry in self.entries.items() if entry.tests]
+        to_test = {
+            name: scored.get(name) or self._copy(name)
+            for name in dict.fromkeys(names)
+            if name in scored or self.entries[name].tests != tester.entry
+        }
+        return scored | tester.test(to_test)
+
+    def untested(self, scored: dict[str, Addition], tester: Tester) -> dict[str, Addition]:
+        """Run nothing. Stored outcomes stay for as long as their samples and tests are the same."""
+        changed = dict(scored)
+        for name, entry in self.entries.items():
+            if not entry.tests:
+                continue
+            if entry.tests.digest != tester.entry.digest:
+                tell(f"The tests have changed since {quoted(name)} took them: add --run-tests.")
+                changed[name] = with_outcomes(
+                    scored.get(name) or self._copy(name), judged([]), None
+                )
+            elif (new := scored.get(name)) and _same_tested_samples(entry, new.entry):
+                changed[name] = with_outcomes(new, outcomes_in(self._copy(name)), entry.tests)
+        return changed
+
     def commit(self, additions: Mapping[str, Addition]) -> None:
         change, section, benchmark = self._change, self._section, self._benchmark
         # Without analyzers there is nothing to rank by, so the ranks stay as they were.
@@ -91,7 +132,6 @@ class StoredModels:
         changed = list(additions)
         for name, addition in additions.items():
             if earlier := self.entries.get(name):
-                addition = self._with_other_languages(addition, earlier)
                 change.drop(earlier.folder)
             for former in self._former_names(name, addition.entry, additions):
                 change.drop(self.entries.pop(former).folder)
@@ -110,6 +150,16 @@ class StoredModels:
             versions=benchmark.versions, tasks=len(benchmark.tasks), digest=benchmark.digest
         )
         change.commit(section)
+
+    def _copy(self, name: str) -> Addition:
+        """A stored model, on the scratch disk."""
+        entry = self.entries[name]
+        copy = Addition(entry, self._change.scratch / entry.folder)
+        copy.folder.mkdir(parents=True)
+        for table, file in copy.files.items():
+            stored = self._change.store / table_file(entry.folder, table)
+            fs.copy_files(stored.path, str(file), source_filesystem=stored.filesystem)
+        return copy
 
     def _former_names(self, name: str, entry: ModelEntry, new: Collection[str]) -> list[str]:
         """The shorter names under which the store already has these same predictions.
@@ -186,6 +236,11 @@ class StoredModels:
         entry.language_digests = earlier.language_digests | entry.language_digests
         entry.fingerprints = earlier.fingerprints | entry.fingerprints
         return Addition(entry, folder)
+
+
+def _same_tested_samples(one: ModelEntry, other: ModelEntry) -> bool:
+    digests = {entry.language_digests.get(TESTED_LANGUAGE) for entry in (one, other)}
+    return len(digests) == 1
 
 
 def _languages_kept(entry: ModelEntry, new: Staged | ModelEntry) -> list[str]:

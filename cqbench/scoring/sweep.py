@@ -14,6 +14,7 @@ from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
 from cqbench.scoring.staging import stage
 from cqbench.scoring.storing import StoredModels, section_for
+from cqbench.scoring.testing import Tester, require_runnable
 from cqbench.store.store import Store
 from cqbench.store.transaction import check_store, transaction
 
@@ -36,12 +37,15 @@ def sweep(
     """
     require_type(bool, overwrite=overwrite, rescore_baselines=rescore_baselines)
     require_type(Resources, resources=resources)
+    require_type(Method, method=method)
     tasks, location = Benchmark.find(benchmark), Location.of(store)
     sources = find_sources(predictions, columns, [location, *tasks.places])
     chosen = chosen_languages(tasks, languages)
     if not (sources or tasks.files_in("results") or rescore_baselines):
         raise InputError("There is nothing to score. Name at least one file of predictions.")
     section_for(location, check_store(location), tasks)
+    if method.run_tests:
+        require_runnable(tasks, resources)
     with Scratch() as scratch, Judge(tasks, method, chosen) as judge:
         staged = stage(sources, tasks, chosen, columns, scratch / "predictions")
         baselines = Baselines(tasks, chosen, rescore=rescore_baselines)
@@ -49,7 +53,13 @@ def sweep(
             stored = StoredModels(change, tasks, judge)
             imported, rescored = baselines.updates(staged, stored.entries, scratch / "baselines")
             new = stored.select([*staged, *rescored], overwrite=overwrite)
-            stored.commit(imported | judge.score(new, resources, change.checkpoints, scratch))
+            scored = stored.completed(judge.score(new, resources, change.checkpoints, scratch))
+            tester = Tester(tasks, resources, change.checkpoints, scratch)
+            if method.run_tests:
+                scored = stored.tested(scored, [*staged, *rescored], tester)
+            else:
+                scored = stored.untested(scored, tester)
+            stored.commit(scored | imported)
             return Store(location)
 
 

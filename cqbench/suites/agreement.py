@@ -13,11 +13,13 @@ from cqbench.core.faults import quoted
 from cqbench.core.locations import PathLike
 from cqbench.core.terminal import counted, tell
 from cqbench.engine.jobs import Resources
+from cqbench.execution.plan import Errors
+from cqbench.execution.trials import heavy_libraries
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Given
 from cqbench.inputs.staging import with_texts
 from cqbench.store.store import Store, open_store
-from cqbench.suites.execution import OFFICIAL_SECONDS, TEST_SECONDS, Errors, Trial, time_limit
+from cqbench.suites.execution import OFFICIAL_SECONDS, TEST_SECONDS, Trial, time_limit
 from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000, Problems
 from cqbench.suites.rollouts import each_test, stage_suites
@@ -25,7 +27,6 @@ from cqbench.suites.solutions import stage_solutions
 from cqbench.suites.staging import StagedRows, by_problem, places_in_runs
 from cqbench.suites.storing import CommandOptions, Tables
 from cqbench.suites.suite import Test
-from cqbench.suites.trials import heavy_libraries
 
 _TESTS_A_TRIAL = 25
 

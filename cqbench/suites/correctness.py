@@ -8,11 +8,12 @@ import pyarrow.compute as pc
 
 from cqbench.core.locations import PathLike
 from cqbench.engine.jobs import Resources
+from cqbench.execution.plan import Errors
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Given
 from cqbench.inputs.staging import with_texts
 from cqbench.store.store import Store, open_store
-from cqbench.suites.execution import OFFICIAL_SECONDS, Errors, Trial, time_limit
+from cqbench.suites.execution import OFFICIAL_SECONDS, Trial, time_limit
 from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000
 from cqbench.suites.solutions import stage_solutions

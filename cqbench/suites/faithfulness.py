@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 
 from cqbench.core.locations import Location, PathLike
 from cqbench.engine.jobs import Resources
+from cqbench.execution.plan import Errors
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Given
 from cqbench.inputs.staging import with_texts
 from cqbench.store.store import Store, open_store
 from cqbench.suites import layout
-from cqbench.suites.execution import TEST_SECONDS, Errors, Trial, time_limit
+from cqbench.suites.execution import TEST_SECONDS, Trial, time_limit
 from cqbench.suites.exporting import copies_in_store, export_verdicts, is_current
 from cqbench.suites.manifest import SuiteRun
 from cqbench.suites.problems import DS1000

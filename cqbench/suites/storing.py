@@ -16,15 +16,16 @@ from cqbench.core.faults import quoted
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.terminal import counted, tell
 from cqbench.engine.jobs import Resources
+from cqbench.execution.plan import Errors
+from cqbench.execution.trials import may_depend_on_machine
 from cqbench.store import catalog
 from cqbench.store.manifest import Manifest
 from cqbench.store.store import connect
 from cqbench.store.transaction import Conflict, Status, Transaction, check_store, transaction
-from cqbench.suites.execution import Errors, Trial, execute
+from cqbench.suites.execution import Trial, execute
 from cqbench.suites.manifest import SuiteRun, Suites, SuitesSection
 from cqbench.suites.problems import Problems
 from cqbench.suites.statistics import resample_problems
-from cqbench.suites.trials import may_depend_on_machine
 from cqbench.toolchain.suite_pins import PINS_DIGEST, VERSIONS
 
 Tables = Mapping[str, pa.Table]

@@ -1,4 +1,4 @@
-"""The environments in which `suites` runs tests: the sandbox's Python and DS-1000's libraries."""
+"""The environments in which tests are run: the sandbox's Python and DS-1000's libraries."""
 
 from cqbench.toolchain.environment import Environment, pins_digest
 from cqbench.toolchain.pins import PYTHONS
@@ -6,7 +6,20 @@ from cqbench.toolchain.pins import PYTHONS
 GROUP = "libraries"
 _PYTHON = (PYTHONS["3.10"], "pip")
 
-SANDBOX = Environment("sandbox", (*_PYTHON, "bubblewrap=0.11.1"), precompiled=True)
+_SMALL_LIBRARIES = (
+    "pyyaml==6.0.5",
+    "requests==2.34.2",
+    # The rest are dependencies of requests.
+    "certifi==2026.10.19.post1",
+    "charset-normalizer==3.5.3",
+    "idna==3.22",
+    "urllib3==2.8.1",
+)
+
+# Its packages are small, and the tests of any task can import them. Those of `suites` cannot.
+SANDBOX = Environment(
+    "sandbox", (*_PYTHON, "bubblewrap=0.11.1"), {GROUP: _SMALL_LIBRARIES}, precompiled=True
+)
 LIBRARIES = Environment(
     "ds1000",
     _PYTHON,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cqbench.suites.trials import heavy_libraries
+from cqbench.execution.trials import heavy_libraries
 from cqbench.toolchain.suite_pins import PYTORCH, TENSORFLOW
 
 

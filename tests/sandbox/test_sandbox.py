@@ -39,9 +39,13 @@ def run(sandbox):
         ("import os; os._exit(0)", "Exited: with status 0"),
         ("import os\nfor fd in range(64):\n  try: os.write(fd, b'\\2')\n  except OSError: pass\n"
          "os._exit(0)", "Exited"),
-        ("import os; os.execv('/python/bin/python', ['python', '-c', ''])", REFUSED),
-        ("import os\nwhile True: os.fork()", REFUSED),
-        ("import subprocess, sys; subprocess.Popen([sys.executable, '-c', ''])", REFUSED),
+        ("import os; os.execv('/python/bin/python', ['python', '-c', ''])", "Exited"),
+        ("import os\nwhile True: os.fork()", "BlockingIOError"),
+        ("import os\nif os.fork(): os.wait(); os._exit(0)", "Exited"),
+        ("import os; os.kill(-1, 9)", REFUSED),
+        ("import os; os.kill(os.getpid(), 19)", REFUSED),
+        ("import os, time; os.fork(); os.fork(); held = b'x' * (600 << 20); time.sleep(9)",
+         "MemoryError: its processes together"),
         ("import os; os.kill(os.getppid(), 9)", REFUSED),
         ("import os, fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, os.getppid())", REFUSED),
         ("import os, resource as r; r.prlimit(os.getppid(), r.RLIMIT_NOFILE, (0, 0))", REFUSED),
@@ -74,6 +78,7 @@ def test_a_misbehaving_program_fails_by_itself(run, code, error):
     [
         "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)\nwhile True: pass",
         "import time; time.sleep(60)",
+        "import os\nif os.fork(): os.wait()\nwhile True: pass",
         "import time\nwhile True: time.sleep(0.01)",
         "import time\nfor _ in range(300): time.sleep(0.01); sum(range(50_000))",
     ],
@@ -102,6 +107,27 @@ os.environ['TZ'] = 'Asia/Tokyo'; time.tzset()
 assert time.timezone == -9 * 3600
 """
     assert run(code) is None
+
+
+def test_a_program_can_start_processes(run):
+    code = """
+import concurrent.futures as futures, multiprocessing, os, subprocess, sys
+assert subprocess.check_output([sys.executable, '-c', 'print(1)']) == b'1\\n'
+assert os.system('exit 3') >> 8 == 3
+assert list(futures.ProcessPoolExecutor().map(abs, [-1, 2])) == [1, 2]
+with multiprocessing.Manager() as manager: assert manager.list([1])[0] == 1
+try: subprocess.run(['python', '-c', 'while True: pass'], timeout=0.05)
+except subprocess.TimeoutExpired: pass
+"""
+    assert run(code) is None
+
+
+def test_no_process_outlives_its_program(run):
+    assert run("") is None
+    before = set(sandbox_processes())
+    code = "import os, signal\nif not os.fork(): os.setsid(); os.fork() and exit(); signal.pause()"
+    assert run(f"{code}\nos.wait()") is None
+    assert set(sandbox_processes()) <= before
 
 
 def test_the_users_files_and_variables_are_out_of_sight(run, tmp_path):

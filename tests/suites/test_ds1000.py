@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 import cqbench
+from cqbench.execution.trials import heavy_libraries
 from cqbench.sandbox.sandbox import Program, Sandbox
 from cqbench.suites.frames import INSERT, exec_context, indent_of
 from cqbench.suites.problems import Problems
 from cqbench.suites.suite import Test as SuiteTest
-from cqbench.suites.trials import heavy_libraries
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
 from perf.plain_python import in_fresh_interpreters

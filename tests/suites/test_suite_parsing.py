@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from cqbench import Columns, InputError, parse_suites
 from cqbench.core.locations import Location
+from cqbench.execution.trials import heavy_libraries
 from cqbench.suites.frames import FrameError, read_frame
 from cqbench.suites.problems import Problems
 from cqbench.suites.solutions import stage_solutions
 from cqbench.suites.suite import Suite, suite_in_reply
 from cqbench.suites.suite import Test as SuiteTest
-from cqbench.suites.trials import heavy_libraries
 from tests.support import ROOT, cqbench, reply_with, write_rows
 
 ONE = '{"tests": [{"setup": "x = 1", "check": "assert x"}]}'

@@ -14,10 +14,10 @@ from cqbench.analyzers.protocols import CORRECTED
 from cqbench.core.errors import InputError, ToolError
 from cqbench.doctor import locking
 from cqbench.doctor.environments import every_environment
+from cqbench.execution.trials import Trials
 from cqbench.scoring.analysis import Analysis
 from cqbench.suites import storing
 from cqbench.suites.problems import EXAMPLE
-from cqbench.suites.trials import Trials
 from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import ensure, verify
 from cqbench.toolchain.lock import LOCK_FILE, Locked, lock_text, read_lock

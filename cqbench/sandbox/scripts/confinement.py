@@ -1,8 +1,8 @@
 """What a program may ask of the kernel: resource limits, and a seccomp list of system calls.
 
 Bubblewrap hides the machine. These keep a program away from the other processes in its sandbox,
-and from leaving anything behind for the next: it can start no process and signal none. `zygote`
-sets the limits, and `trial` applies the filter to each program.
+and from leaving anything behind for the next: to start or signal a process, it must ask
+`processes`. `zygote` sets the limits, and `trial` applies the filter to each program.
 """
 
 import ctypes
@@ -35,8 +35,11 @@ _ALLOWED = {
     "waiting": "poll=7 pipe=22 select=23 pause=34 nanosleep=35 sendto=44 recvfrom=45 "
     "getsockname=51 socketpair=53 clock_nanosleep=230 epoll_wait=232 epoll_ctl=233 pselect=270 "
     "ppoll=271 epoll_pwait=281 eventfd2=290 epoll_create1=291 pipe2=293",
+    "local sockets": "connect=42 accept=43 sendmsg=46 recvmsg=47 shutdown=48 bind=49 listen=50 "
+    "getpeername=52 setsockopt=54 getsockopt=55 accept4=288",
+    "own processes": "execve=59 wait4=61 getpgrp=111 getpgid=121 set_tid_address=218 waitid=247",
     "own signals": "sigaction=13 sigprocmask=14 sigreturn=15 getitimer=36 alarm=37 setitimer=38 "
-    "sigaltstack=131 restart_syscall=219",
+    "sigsuspend=130 sigaltstack=131 restart_syscall=219",
     "threads": "sched_yield=24 exit=60 arch_prctl=158 futex=202 exit_group=231 "
     "set_robust_list=273 rseq=334",
     "facts": "getpid=39 uname=63 gettimeofday=96 getrlimit=97 getrusage=98 sysinfo=99 times=100 "
@@ -45,8 +48,14 @@ _ALLOWED = {
     "time=201 sched_getaffinity=204 clock_gettime=228 clock_getres=229 getcpu=309 getrandom=318",
 }
 # These calls succeed and do nothing. Copying a file needs the first four, but real ones would let
-# root change /dev/null. OpenMP needs the last, but a real one could slow the next program down.
-_IGNORED = "chmod=90 fchmod=91 fchmodat=268 utimensat=280 sched_setaffinity=203"
+# root change /dev/null. OpenMP needs the next, but a real one could slow the next program down.
+# The last two would let a process leave its group.
+_IGNORED = (
+    "chmod=90 fchmod=91 fchmodat=268 utimensat=280 sched_setaffinity=203 setpgid=109 setsid=112"
+)
+_FORK, _VFORK, KILL, _SOCKET, _SECCOMP = 57, 58, 62, 41, 317
+_NEW_PROCESS = (0x1200011, 0x4111)  # the flags of `clone` in the C library's fork and posix_spawn
+_AF_UNIX = 1
 _CLONE, _FCNTL, _IOCTL, _MMAP, _PRLIMIT = 56, 72, 16, 9, 302
 _CLONE_THREAD, _MAP_STACK = 0x10000, 0x20000
 # A smallest stack makes the limit on memory limit threads too. RLIMIT_NPROC would not bind root.
@@ -60,7 +69,8 @@ _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # offsets in the kernel's `seccomp_data`
 _X86_64, _ALLOW, _ERROR = 0xC000003E, 0x7FFF0000, 0x50000
 _REFUSE = _ERROR | errno.EPERM
-_PR_SET_SECCOMP, _FILTER_MODE = 22, 2
+_ASK = 0x7FC00000
+_SET_FILTER, _NEW_LISTENER = 1, 8
 
 Step = tuple[int, int, int, int]  # an operation, how far to jump if true and if false, a value
 
@@ -76,24 +86,33 @@ def set_limits() -> bool:
     return all(resource.getrlimit(kind)[0] == value for kind, value in _LIMITS.items())
 
 
-def prepare_filter() -> Callable[[], None]:
-    """A function that confines the calling process, and whatever threads it starts, for good."""
+def prepare_filter() -> Callable[[bool], int | None]:
+    """A function that confines the calling process, and whatever it starts, for good.
+
+    If told to, it returns the descriptor on which the process asks to start and signal others.
+    Without one, as where a container has taken the only listener, those calls fail with ENOSYS.
+    """
     steps = _filter()
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    prctl = ctypes.CDLL(None, use_errno=True).prctl
+    syscall = ctypes.CDLL(None, use_errno=True).syscall
 
-    def confine() -> None:
+    def confine(may_ask: bool) -> int | None:
         program = struct.pack("HP", len(steps), ctypes.addressof(code))
-        if prctl(_PR_SET_SECCOMP, _FILTER_MODE, program):
+        if may_ask and (listener := syscall(_SECCOMP, _SET_FILTER, _NEW_LISTENER, program)) >= 0:
+            return int(listener)
+        if syscall(_SECCOMP, _SET_FILTER, 0, program):
             raise OSError(ctypes.get_errno(), "seccomp filters are not available")
+        return None
 
     return confine
 
 
 def _filter() -> list[Step]:
-    allow, refuse = _answer(_ALLOW), _answer(_REFUSE)
-    only_threads = [_argument(0), (_IF_ANY_BIT, 0, 1, _CLONE_THREAD), allow, refuse]
+    allow, refuse, ask = _answer(_ALLOW), _answer(_REFUSE), _answer(_ASK)
+    threads = [_argument(0), (_IF_ANY_BIT, 0, 1, _CLONE_THREAD), allow]
     no_small_stack = [
+        _argument(2),  # a thread's stack starts out with no access, unlike that of posix_spawn
+        (_IF_EQUAL, 0, 4, 0),
         _argument(3),
         (_IF_ANY_BIT, 0, 2, _MAP_STACK),
         _argument(1),
@@ -114,7 +133,9 @@ def _filter() -> list[Step]:
         *_if_among(_numbers(" ".join(_ALLOWED.values())), [allow]),
         *_if_among(_numbers(_IGNORED), [_answer(_ERROR)]),
         *_if_among([_MMAP], no_small_stack),
-        *_if_among([_CLONE], only_threads),
+        *_if_among([_CLONE], [*threads, *_if_among([*_NEW_PROCESS], [ask]), refuse]),
+        *_if_among([_FORK, _VFORK, KILL], [ask]),
+        *_if_among([_SOCKET], [_argument(0), *_if_among([_AF_UNIX], [allow]), refuse]),
         *_if_among([_PRLIMIT], [*only_reading, allow, refuse]),
         *_if_among([_FCNTL], [_argument(1), *_if_among([*_FCNTL_COMMANDS], [allow]), refuse]),
         *_if_among([_IOCTL], [_argument(1), *_if_among([*_IOCTL_REQUESTS], [allow]), refuse]),

@@ -8,29 +8,35 @@ import gc
 import mmap
 import os
 import shutil
-import signal
 import socket
 import sys
 from importlib import import_module
 from pathlib import Path
 
-from . import confinement, seeding, trial
+from . import confinement, seeding, timing, trial
 from .messages import receive, send
+
+_CPUS = 2  # so that a pool of processes has the same size on any machine
 
 
 def serve() -> None:
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # `timing` waits for SIGCHLD
+    os.cpu_count = lambda: _CPUS
     seeding.seed_on_import()
     has_full_limits = confinement.set_limits()
-    setup = trial.Setup(confinement.prepare_filter(), mmap.mmap(-1, mmap.PAGESIZE), has_full_limits)
+    verdict, program_file = mmap.mmap(-1, mmap.PAGESIZE), int(sys.argv.pop())
+    setup = trial.Setup(
+        confinement.prepare_filter(), verdict, program_file, timing.watch_children()
+    )
+    gc.freeze()
     while request := receive(channel):
         if "import" in request:
             channel = _branch(channel, request["import"])
         else:
-            error = trial.run(request, setup, channel)
-            send(channel, {"error": error, "tidy": _wipe_scratch()})
+            ending = trial.run(request, setup, channel)
+            send(channel, {"ending": ending, "tidy": _wipe_scratch(), "full": has_full_limits})
+            channel.sendall(verdict)  # with no copy in this process
     os._exit(0)
 
 
@@ -61,6 +67,7 @@ def _wipe_scratch() -> bool:
     try:
         for entry in os.scandir():
             if entry.is_dir(follow_symlinks=False):
+                Path(entry).chmod(0o700)
                 shutil.rmtree(entry)
             else:
                 Path(entry).unlink()

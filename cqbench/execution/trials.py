@@ -1,23 +1,24 @@
-"""The job that `execution` gives the driver: run a solution, in a problem's frame, on tests."""
+"""The job that a `Plan` gives the driver: run a solution on its tests, in a sandbox."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from errno import ENOSYS
 from typing import Any
 
 import pyarrow as pa
 
 from cqbench.core.errors import ToolError
 from cqbench.engine.jobs import Job
+from cqbench.execution.imported_packages import imported_packages
 from cqbench.sandbox.sandbox import Program, Sandbox
 from cqbench.sandbox.scripts.timing import IDLE_TIMEOUT
 from cqbench.sandbox.scripts.trial import KILLED, LOW_ULIMIT
-from cqbench.suites.imported_packages import imported_packages
 from cqbench.toolchain.environment import Environment
-from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, TENSORFLOW
+from cqbench.toolchain.suite_pins import LIBRARIES, PYTORCH, SANDBOX, SUITE_ENVIRONMENTS, TENSORFLOW
 
 _TEXT = pa.string()
-# Each test is the program [before, setup, after, check].
+# Each test is the `Program` of the parts [before, setup, after, check].
 TRIALS = pa.schema(
     {
         "key": _TEXT,
@@ -26,54 +27,74 @@ TRIALS = pa.schema(
         "tests": pa.list_(pa.struct({"setup": _TEXT, "check": _TEXT})),
         "seconds": pa.float64(),
         "solution": _TEXT,
+        "apart": pa.list_(_TEXT),
+        "target": _TEXT,
         "seaborn_data": pa.list_(_TEXT),
     }
 )
 _OUTCOMES = pa.schema({"key": _TEXT, "errors": pa.list_(_TEXT), "failure": _TEXT})
 _HEAVY = {"tensorflow": TENSORFLOW, "keras": TENSORFLOW, "torch": PYTORCH}
+_SCIENTIFIC = (
+    *("numpy", "pandas", "scipy", "sklearn", "matplotlib", "seaborn", "statsmodels"),
+    *("xgboost", "gensim", "PIL", "dateutil", "pytz", "joblib"),
+)
 _IDLE_TIMEOUT = re.compile(IDLE_TIMEOUT.replace("{:g}", r"\S+"))
 
 
 def heavy_libraries(*texts: str) -> set[str]:
     """The environments that are installed, and seen, only for code that imports them."""
-    suspects = (text for text in texts if any(name in text for name in _HEAVY))
-    imported = {package for text in suspects for package in imported_packages(text)}
-    return {environment.name for name, environment in _HEAVY.items() if name in imported}
+    return {_HEAVY[name].name for name in _imported(_HEAVY, texts)}
+
+
+def needed_libraries(*texts: str) -> set[str]:
+    """The same, for code that is not taken to need DS-1000's libraries."""
+    heavy = heavy_libraries(*texts)
+    return heavy | {LIBRARIES.name} if heavy or _imported(_SCIENTIFIC, texts) else set()
+
+
+def _imported(packages: Collection[str], texts: Iterable[str]) -> set[str]:
+    suspects = (text for text in texts if any(name in text for name in packages))
+    return {name for text in suspects for name in imported_packages(text) if name in packages}
 
 
 def may_depend_on_machine(error: str | None) -> bool:
     """Whether a test's error may be the machine's doing, so that it must be tried again next time.
 
-    That is a kill from outside, a timeout with CPU time to spare, or too low a `ulimit`.
+    That is a kill from outside, a timeout with CPU time to spare, too low a `ulimit`, or a kernel
+    that lets the sandbox start no process.
     """
     if error is None:
         return False
-    return error == KILLED or error.endswith(LOW_ULIMIT) or bool(_IDLE_TIMEOUT.fullmatch(error))
+    is_limited = error.endswith(LOW_ULIMIT) or error.startswith(f"OSError: [Errno {ENOSYS}]")
+    return error == KILLED or is_limited or bool(_IDLE_TIMEOUT.fullmatch(error))
 
 
 def _libraries(partition: str) -> list[Environment]:
-    """A partition's name lists tags, which include the names from `heavy_libraries`."""
-    return [LIBRARIES, *(each for each in (TENSORFLOW, PYTORCH) if each.name in partition.split())]
+    """A partition's name lists tags, which include the names of its environments."""
+    return [each for each in SUITE_ENVIRONMENTS if each.name in partition.split()]
 
 
 @dataclass(frozen=True)
 class Trials(Job):
     seconds_by_partition: Mapping[str, float]  # expected, for a row
     seaborn_data: Mapping[str, bytes]
-    sources = ("sandbox", "suites/trials.py", "suites/execution.py", "suites/frames.py")
+    sources = (
+        *("sandbox", "execution"),
+        *("scoring/task_tests.py", "suites/execution.py", "suites/frames.py"),  # they make its rows
+    )
     workers_without_ray = 16  # a worker's thread only waits for its sandbox
 
     def start(self, *, overlap: bool = False) -> "TrialWorker":
         return TrialWorker(self.seaborn_data)
 
     def environments(self, partitions: Iterable[str]) -> list[Environment]:
-        return [SANDBOX, *_libraries(" ".join(partitions))]
+        return _libraries(" ".join([SANDBOX.name, *partitions]))
 
     def seconds_each(self, partition: str) -> float:
         return self.seconds_by_partition[partition]
 
     def warm_up_seconds(self, partition: str) -> float:
-        return 2.0 if len(_libraries(partition)) > 1 else 0.3
+        return 2.0 if any(each in _libraries(partition) for each in _HEAVY.values()) else 0.3
 
 
 class TrialWorker:
@@ -81,7 +102,7 @@ class TrialWorker:
         self._seaborn_data = seaborn_data
         self._sandbox: Sandbox | None = None
         self._libraries: list[Environment] = []
-        self._closed = False
+        self._closed = self._cancelled = False
 
     def run(self, partition: str, shard: pa.Table) -> pa.Table:
         if _libraries(partition) != self._libraries:
@@ -91,13 +112,25 @@ class TrialWorker:
             self._sandbox = Sandbox(self._libraries)
         return pa.Table.from_pylist(list(map(self._outcome, shard.to_pylist())), _OUTCOMES)
 
+    def cancel(self, *, for_good: bool = False) -> None:
+        """From another thread: make `run` raise, until `resume` or for good."""
+        self._cancelled = True
+        self._closed |= for_good
+        if self._sandbox:
+            self._sandbox.cancel(for_good=for_good)
+
+    def resume(self) -> None:
+        self._cancelled = False
+        if self._sandbox:
+            self._sandbox.resume()
+
     def close(self) -> None:
         self._closed = True
         if self._sandbox:
             self._sandbox.close()
 
     def _outcome(self, trial: dict[str, Any]) -> dict[str, object]:
-        if self._closed or not self._sandbox:
+        if self._closed or self._cancelled or not self._sandbox:
             raise ToolError("The sandbox was shut down.")
         self._sandbox.offer({name: self._seaborn_data[name] for name in trial["seaborn_data"]})
         errors = [
@@ -106,6 +139,8 @@ class TrialWorker:
                     [trial["before"], test["setup"], trial["after"], test["check"]],
                     trial["seconds"],
                     trial["solution"],
+                    trial["apart"],
+                    trial["target"],
                 )
             )
             for test in trial["tests"]

@@ -1,0 +1,1 @@
+"""Runs solutions against tests through the engine, for scoring and for `suites`."""
