@@ -163,7 +163,7 @@ STRATEGIES = {
     "three kinds": lambda w: w.some(w.assign, w.branch, w.loop),
     "nine kinds": lambda w: w.mix(),
     "any nesting": lambda w: w.nest(4),
-    "any calls": lambda w: w.some(lambda: w.assign(w.calls(3))),
+    "any calls": lambda w: w.some(lambda: w.assign(w.calls(7))),
     "dead branches": dead_branches,
     "one odd statement": lambda w: w.mix() + w.assign(w.calls(8)),
 }

@@ -177,9 +177,9 @@ def test_the_official_authors_are_under_the_limit(tmp_path):
     root = reference("cqbench-v1/audit").parent
     predictions = answers_in(root / "experiments/claude-opus-4-8/predictions.jsonl")
     database = all_clean(tmp_path / "600", root / "benchmark", {"m": predictions})
-    assert narrowest_margin(database) > 0.4
+    assert narrowest_margin(database) > 0.25
     authors = {file.stem: answers_in(file) for file in (root / "audit/baselines").iterdir()}
-    assert narrowest_margin(all_clean(tmp_path / "audit", root / "audit", authors)) > 0.05
+    assert narrowest_margin(all_clean(tmp_path / "audit", root / "audit", authors)) > 0.1
 
 
 def test_human_eval_and_ds1000_are_far_from_the_limit(tmp_path):

@@ -7,6 +7,7 @@ arithmetic as one operand: `total += rate * (n - 1)` and `x = 3` are alike, `x =
 import re
 from collections.abc import Iterable
 from functools import cache
+from operator import add
 from typing import Any
 from zlib import crc32
 
@@ -36,7 +37,7 @@ _SHORTENINGS = [
 def shape(functions: Iterable[list[Token]]) -> list[int]:
     """A digest of each different statement in the functions' bodies, in ascending order."""
     statements = {each for tokens in functions for each in _statements(_outline(tokens))}
-    return sorted({crc32(each.encode()) >> 1 for each in statements})[:_MOST_SHAPES]
+    return sorted(set(map(_digest, statements)))[:_MOST_SHAPES]
 
 
 def _outline(tokens: list[Token]) -> str:
@@ -57,6 +58,12 @@ def _statements(outline: str) -> list[str]:
     for pattern, shorter in _SHORTENINGS:
         outline = pattern.sub(shorter, outline)
     return outline.split()[1:] or [""]  # the task dictates the header
+
+
+def _digest(statement: str) -> int:
+    """Of which marks follow which, so that longer chains and deeper calls make no new shape."""
+    pairs = set(map(add, f" {statement}", f"{statement} "))
+    return crc32("".join(sorted(pairs)).encode()) >> 1
 
 
 @cache

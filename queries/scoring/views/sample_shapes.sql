@@ -39,7 +39,7 @@ common AS (
         GROUP BY ALL
     )
     JOIN totals USING (model, language)
-    WHERE uses >= greatest(3, total / 10)
+    WHERE uses >= greatest(4, total / 10)
     GROUP BY ALL
 ),
 
