@@ -5,9 +5,10 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from cqbench.core import ownership
+from cqbench.core import drafts, ownership
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
 from cqbench.inputs.records import Record
@@ -24,9 +25,10 @@ def new_benchmark(
 ) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `output` if all goes well."""
     target = _checked(Location.of(output), overwrite, map(Location.of, inputs))
-    draft, old = (target.with_name(f".{secrets.token_hex(8)}.{kind}") for kind in ("draft", "old"))
-    draft.mkdir(parents=True)
-    try:
+    old = target.with_name(f".{secrets.token_hex(8)}.old")
+    Location.of(target.parent).clear_drafts()
+    with drafts.locked(target.parent, partial(Path.mkdir, parents=True)) as holder:
+        (draft := holder / "new").mkdir()  # recording its files takes a lock on it too
         yield draft
         # Check the output again, since it may have changed during a build of several hours.
         if _checked(Location.of(output), overwrite, ()).exists():
@@ -36,8 +38,6 @@ def new_benchmark(
             target.rename(old)
         draft.rename(target)
         shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def finish(

@@ -7,8 +7,9 @@ import hashlib
 import io
 import os
 import posixpath
-import secrets
+import re
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,12 +21,20 @@ from urllib.parse import unquote
 import pyarrow as pa
 from pyarrow import fs
 
-from cqbench.core import s3
+from cqbench.core import drafts, s3
 from cqbench.core.errors import InputError
 from cqbench.core.scratch import Scratch
 
 PathLike = str | os.PathLike[str]
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".lz4": "lz4", ".zst": "zstd"}
+_FIRST_BYTES = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9]1AY&SY",
+    "lz4": rb"\x04\x22\x4d\x18",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+}
+# S3 has no locks. A draft is there only from the end of its upload until it has been copied.
+_S3_DRAFT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -126,8 +135,18 @@ class Location:
     def size(self) -> int:
         return int(self.filesystem.get_file_info(self._readable_path).size)
 
+    def first_bytes(self) -> bytes:
+        """They tell the format of a file whose name does not, such as a pipe."""
+        with self.open_seekable() as stream:
+            return bytes(stream.read(16))
+
+    def stored_compression(self) -> str | None:
+        start = self.first_bytes()
+        found = (name for name, pattern in _FIRST_BYTES.items() if re.match(pattern, start))
+        return next(found, self.compression)
+
     def open(self, *, decompress: bool = True) -> io.BufferedReader:
-        compression = self.compression if decompress else None
+        compression = self.stored_compression() if decompress else None
         stream = self.filesystem.open_input_stream(self._readable_path, compression)
         return io.BufferedReader(stream, buffer_size=1 << 20)
 
@@ -149,24 +168,34 @@ class Location:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
     @contextmanager
-    def create(self) -> Iterator[BinaryIO]:
+    def create(self, *, clear_drafts: bool = True) -> Iterator[BinaryIO]:
         """Write a file that appears whole or not at all, with the mode of any that it replaces.
 
         A link is replaced, and what it led to stays as it is: other links may lead there too.
+        Clearing drafts lists the folder, so whoever writes many files does that once instead.
         """
         folder = self.parents[0]
-        draft = folder / f".cqbench-{secrets.token_hex(8)}.draft"
-        if self.is_local:
-            self.filesystem.create_dir(folder.path)
-        try:
-            with self.filesystem.open_output_stream(draft.path, self.compression) as stream:
+        if clear_drafts:
+            folder.clear_drafts()
+        with folder._draft() as draft:
+            with self.filesystem.open_output_stream(draft, self.compression) as stream:
                 if self.is_local and self.exists():
-                    shutil.copymode(self.path, draft.path)
+                    shutil.copymode(self.path, draft)
                 yield stream
-            self.filesystem.move(draft.path, self.path)
-        except BaseException:
-            draft.delete()
-            raise
+            self.filesystem.move(draft, self.path)
+
+    def clear_drafts(self) -> None:
+        """Delete the drafts that killed runs left in this folder."""
+        with suppress(OSError):  # one may be allowed to write in a folder, and not to list it
+            for draft in (
+                self / name for name, _ in self._entries() if drafts.NAME.fullmatch(name)
+            ):
+                if self.is_local:
+                    drafts.delete_if_abandoned(Path(draft.path))
+                    continue
+                written = self.filesystem.get_file_info(draft.path).mtime
+                if written and time.time() - written.timestamp() > _S3_DRAFT_SECONDS:
+                    draft.delete()
 
     def write_bytes(self, content: bytes) -> None:
         with self.create() as stream:
@@ -189,6 +218,20 @@ class Location:
                     Path(folder.path).rmdir()
                 elif not folder.files():
                     self.filesystem.delete_dir(folder.path)
+
+    @contextmanager
+    def _draft(self) -> Iterator[str]:
+        if self.is_local:
+            self.filesystem.create_dir(self.path)
+            with drafts.locked(Path(self.path), Path.touch) as local:
+                yield str(local)
+            return
+        draft = self / drafts.new_name()
+        try:
+            yield draft.path
+        except BaseException:
+            draft.delete()
+            raise
 
     def _type(self) -> fs.FileType:
         if self.is_local:

@@ -79,8 +79,14 @@ class OwnedFolder:
         """Drop these files from the record, and delete those that the user has not changed."""
         with self._updating() as record:
             for name in record.keys() & names:
-                if _is_unchanged(self.folder / name, record.pop(name)):
-                    (self.folder / name).delete(up_to=self.folder)
+                file, digests = self.folder / name, record.pop(name)
+                if not (
+                    file.exists() or file.is_link()
+                ):  # a run was killed while it wrote the file
+                    file.parents[0].clear_drafts()
+                elif not _is_unchanged(file, digests):
+                    continue
+                file.delete(up_to=self.folder)
 
     @contextmanager
     def _updating(self) -> Iterator[Digests]:

@@ -32,6 +32,7 @@ class Cache:
 
     def claim(self, fingerprint: str, wanted: set[str]) -> Iterator[pa.Table]:
         """Yield the rows that are here, and take their keys out of `wanted`."""
+        (self.folder / fingerprint).clear_drafts()
         for file in (self.folder / fingerprint).files():
             if wanted and _FILE_NAME.fullmatch(file.name) and (rows := _read(file, wanted)):
                 wanted.difference_update(rows["key"].to_pylist())
@@ -43,7 +44,7 @@ class Cache:
             rows = rows.filter(pc.is_null(rows["failure"]))
         if len(rows):
             name = f"{self._run}-{next(self._numbers)}.parquet"
-            with (self.folder / fingerprint / name).create() as file:
+            with (self.folder / fingerprint / name).create(clear_drafts=False) as file:
                 pq.write_table(rows, file, write_page_checksum=True, **_QUICK_TO_WRITE)
 
 

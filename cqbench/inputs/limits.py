@@ -26,7 +26,7 @@ def require_text_size(file: Location) -> None:
     """Counting lines is far quicker than parsing them, so the refusal comes at once."""
     lines = expanded = 0
     size = file.size()
-    if file.compression or size > 2 * ROWS:
+    if file.stored_compression() or size > 2 * ROWS:
         with file.open() as stream:
             while block := stream.read(1 << 20):
                 lines, expanded = lines + block.count(b"\n"), expanded + len(block)

@@ -39,7 +39,7 @@ def read_values(
     """Also rows that are no objects. The `unneeded` columns of a Parquet file are left unread."""
     file.require_file()
     try:
-        if _is_parquet(file):
+        if _is_parquet(file) or file.first_bytes().startswith(b"PAR1\x15"):
             rows = tables.parquet_rows(file, unneeded)
         elif file.name.endswith(".arrow"):
             rows = tables.arrow_rows(file)

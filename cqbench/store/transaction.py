@@ -102,8 +102,10 @@ class Transaction:
         # A store of an earlier format has no record, but its manifest names its files.
         self._owned.record(dict.fromkeys(_table_files(self.manifest), ANY_CONTENT))
         if self.manifest.tables:
-            # A kill just after the last commit can leave the views or the spare manifest missing.
-            if not all((store / name).exists() for name in (VIEWS, SPARE_MANIFEST)):
+            # A kill just after the last commit can leave the views and the spare manifest behind.
+            spare = store / SPARE_MANIFEST
+            is_current = spare.exists() and spare.read_bytes() == _as_json(self._committed)
+            if not (is_current and (store / VIEWS).exists()):
                 self._write_views_and_spare()
         else:
             # The first commit writes the views, and must not replace a user's file of that name.
@@ -203,8 +205,8 @@ class Transaction:
         self._write_views_and_spare()
 
     def _write_views_and_spare(self) -> None:
-        (self.store / SPARE_MANIFEST).write_bytes(_as_json(self._committed))
         (self.store / VIEWS).write_bytes(catalog.views_sql(self._committed.files()).encode())
+        (self.store / SPARE_MANIFEST).write_bytes(_as_json(self._committed))
 
     def _delete_unused_files(self) -> None:
         """Delete the tables that a killed run left, and replaced ones that nobody is reading."""

@@ -6,6 +6,8 @@ import os
 import shutil
 import subprocess
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import cqbench as api
@@ -195,6 +197,17 @@ def test_a_pipe(tmp_path):
     with subprocess.Popen(["cp", CAREFUL, tmp_path / "m.jsonl"]):
         quick_sweep(tmp_path / "m.jsonl", tmp_path / "store").close()
     assert ask(tmp_path / "store", "SELECT count(*) FROM samples WHERE submitted") == [(20,)]
+
+
+@pytest.mark.parametrize("form", ["gzip", "bz2", "lz4", "zstd", "parquet"])
+def test_a_pipe_is_known_by_its_content(score, tmp_path, form):
+    if form == "parquet":
+        pq.write_table(pa.Table.from_pylist(rows()), tmp_path / "saved")
+    else:
+        with pa.output_stream(tmp_path / "saved", compression=form) as stream:
+            stream.write(write_rows(tmp_path / "plain", rows()).read_bytes())
+    with subprocess.Popen(["cat", tmp_path / "saved"], stdout=subprocess.PIPE) as pipe:
+        assert score({}, f"m=/dev/fd/{pipe.stdout.fileno()}") == [("m", 2, 1)]
 
 
 @pytest.mark.slow
