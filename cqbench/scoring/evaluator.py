@@ -128,7 +128,9 @@ class Evaluator:
             row["tests"] = self._tests_for(row, given)
         if not rows:
             return []
-        ensure_all(self._judge.analysis.environments({row["language"] for row in rows}))
+        languages = {row["language"] for row in rows}
+        self._judge.rulebook.require_rules_for(languages)
+        ensure_all(self._judge.analysis.environments(languages))
         trials = [
             TaskTrial(row["code"], row["name"], row["tests"])
             for row in rows

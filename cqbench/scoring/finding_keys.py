@@ -22,6 +22,7 @@ SEMGREP_KEYS = {
     "cwes": "extra.metadata.cwe",
     "severity": "extra.severity",
     "submitted_line": "submitted_line",
+    "shared": "shared",
 }
 
 

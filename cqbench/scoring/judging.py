@@ -48,7 +48,8 @@ class Judge:
         require_type(Method, method=method)
         protocol = PROTOCOLS[method.protocol]
         tasks = benchmark.tasks
-        self._rulebook = rulebook = (
+        self._languages = set(languages or tasks["language"].unique().to_pylist())
+        self.rulebook = rulebook = (
             Rulebook()
             if method.structural_only
             else benchmark.rulebook(method.rules, method.mappings)
@@ -88,10 +89,11 @@ class Judge:
         self.database.override(defect_rules=rules)
         if not method.structural_only:
             rulebook.check(
-                set(languages or tasks["language"].unique().to_pylist()),
+                self._languages,
                 rules.filter(rules["scored"])["language"].to_pylist(),
                 method.other_versions,
             )
+            rulebook.require_rules_for(languages or ())
         needed = (
             "SELECT language, list(rule ORDER BY rule) FROM defect_rules WHERE needed GROUP BY "
             "language"
@@ -110,6 +112,7 @@ class Judge:
         """Analyze each distinct piece of code once, then write every model's tables."""
         if not models:
             return {}
+        self.rulebook.require_rules_for(self._languages)
         results = compute(self.analysis, inputs_of(models), resources, checkpoints, scratch)
         additions = {}
         for number, staged in enumerate(models):
@@ -158,8 +161,8 @@ class Judge:
             fingerprints={each: self.fingerprints[each] for each in staged.languages},
             baseline=staged.baseline,
             inputs=staged.model.inputs,
-            rules_digest=self._rulebook.rules_digest if analyzed else None,
-            mappings_digest=self._rulebook.mappings_digest if analyzed else None,
+            rules_digest=self.rulebook.rules_digest if analyzed else None,
+            mappings_digest=self.rulebook.mappings_digest if analyzed else None,
             tools=self._tools,
             pins_digest=pins_digest(self.analysis.environments(LANGUAGES)),
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from cqbench.core.digests import digest
+from cqbench.core.errors import InputError
 from cqbench.core.faults import Faults
 from cqbench.core.locations import Location
 from cqbench.languages.registry import DEFECTS, LANGUAGES
@@ -43,15 +44,12 @@ class Rulebook:
         """Raise if code in these languages would look clean because nothing is counted.
 
         `with_defects` names the languages that have a typed rule which is not excluded, and
-        `other_versions` those whose defect analyzer is not the pinned version.
+        `other_versions` those whose defect analyzer is not the pinned version. Which of the
+        languages get scored may not be known yet, so call `require_rules_for` once it is.
         """
-        faults = Faults()
         if self.scanned_languages.isdisjoint(languages):
-            faults.add(
-                self.rules_file,
-                f"no rule with a `metadata.cwe` applies to {' or '.join(sorted(languages))}",
-                "No vulnerability would be found. Check the rules' `languages`, `paths` and CWEs.",
-            )
+            self.require_rules_for(languages)
+        faults = Faults()
         for table in self.tables:
             if table.language in languages:
                 table.check_names(faults, other_version=table.language in other_versions)
@@ -62,6 +60,16 @@ class Rulebook:
                         "No defect would be found. Give a type to the rules that should count.",
                     )
         faults.check()
+
+    def require_rules_for(self, languages: Collection[str]) -> None:
+        """Raise if no vulnerability could be found in one of these languages."""
+        if self.rules_file and (unscanned := sorted(set(languages) - self.scanned_languages)):
+            raise InputError(
+                f"{self.rules_file}: no rule with a `metadata.cwe` applies to "
+                f"{' or '.join(unscanned)}, so no vulnerability would be found there.\n"
+                "Check the rules' `languages`, `paths` and CWEs, or score only the languages that "
+                "they cover, as with sweep's --language."
+            )
 
 
 def read_rulebook(rules_file: Location, mappings_folder: Location) -> Rulebook:

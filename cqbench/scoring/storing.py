@@ -28,6 +28,7 @@ from cqbench.scoring.task_tests import TESTED_LANGUAGE
 from cqbench.scoring.testing import Tester, judged, outcomes_in, with_outcomes
 from cqbench.store import catalog
 from cqbench.store.manifest import Manifest, table_file
+from cqbench.store.store import connect
 from cqbench.store.transaction import Conflict, Status, Transaction
 
 # An analyzer that was killed or that stalled says more about the machine than about the sample.
@@ -68,9 +69,13 @@ class StoredModels:
         self._judge = judge
         self._section = section_for(change.store, change.manifest, benchmark)
         self.entries = self._section.models
+        for entry in self.entries.values():
+            if entry.origin == "imported" and entry.folder in change.damaged:
+                entry.content_digest = ""  # so that its file is read again
 
     def select(self, models: Sequence[Staged], *, overwrite: bool) -> list[Staged]:
         """The models that need scoring. Refuses any that conflict with a stored one."""
+        self._require_damaged_among(models)
         for staged in models:
             entry = self.entries.get(staged.name)
             if (
@@ -127,9 +132,13 @@ class StoredModels:
         # Without analyzers there is nothing to rank by, so the ranks stay as they were.
         unchanged = section.ranked_scoring if self._judge.analysis.structural_only else None
         ranked_scoring = unchanged or self._judge.scoring
-        if ranked_scoring == section.ranked_scoring and not additions:
+        is_damaged = section.folder in change.damaged
+        if ranked_scoring == section.ranked_scoring and not (additions or is_damaged):
             return
         changed = list(additions)
+        if is_damaged:  # without its resamples, all are computed again
+            change.drop(section.folder)
+            changed += self.entries.keys() - additions.keys()
         for name, addition in additions.items():
             if earlier := self.entries.get(name):
                 change.drop(earlier.folder)
@@ -139,7 +148,7 @@ class StoredModels:
             addition.entry.folder = change.add(addition.files)
             self.entries[name] = addition.entry
         models = model_table(self.entries, ranked_scoring)
-        with change.connect(models=models) as database:
+        with change.connect(models=models, tasks=benchmark.tasks) as database:
             resamples = update_resamples(database, changed)
         change.drop(section.folder)
         section.folder = change.add(
@@ -160,6 +169,23 @@ class StoredModels:
             stored = self._change.store / table_file(entry.folder, table)
             fs.copy_files(stored.path, str(file), source_filesystem=stored.filesystem)
         return copy
+
+    def _require_damaged_among(self, models: Sequence[Staged]) -> None:
+        """A commit compares every model with the new ones, so it must mend all that are damaged."""
+        given = {staged.name: staged for staged in models}
+        lacking = [
+            quoted(name)
+            for name, entry in sorted(self.entries.items())
+            if entry.folder in self._change.damaged
+            and entry.origin == "scored"
+            and (name not in given or _languages_kept(entry, given[name]))
+        ]
+        if lacking:
+            raise InputError(
+                f"In {self._change.store}, a file of {' and of '.join(lacking)} is missing or cut "
+                "short. To mend it, sweep the predictions again, in one command and in all the "
+                "languages that they had; for a baseline, add --rescore-baselines."
+            )
 
     def _former_names(self, name: str, entry: ModelEntry, new: Collection[str]) -> list[str]:
         """The shorter names under which the store already has these same predictions.
@@ -189,6 +215,8 @@ class StoredModels:
     def _difference(self, entry: ModelEntry, staged: Staged) -> str | None:
         if entry.origin == "imported":
             return "as a baseline of the benchmark"
+        if not entry.content_digest:
+            return "from predictions that its recovered manifest does not record"
         shared = [language for language in staged.languages if language in entry.languages]
         agrees = all(entry.language_digests.get(each) == staged.digest([each]) for each in shared)
         if entry.content_digest != staged.digest() and not (shared and agrees):
@@ -199,6 +227,8 @@ class StoredModels:
 
     def _is_fresh(self, entry: ModelEntry, staged: Staged) -> bool:
         """Whether scoring it again would give the same rows."""
+        if entry.folder in self._change.damaged:
+            return False
         if not entry.fingerprints:
             # Store formats 1 and 2 do not record the analyzers' limits, so any failure is retried.
             return staged.name not in self._failures
@@ -211,7 +241,10 @@ class StoredModels:
     @cached_property
     def _failures(self) -> dict[str, bool]:
         """For each model with a failed sample, whether the machine may be to blame."""
-        with self._change.connect() as database:
+        change = self._change
+        whole = [e.folder for e in self.entries.values() if e.folder not in change.damaged]
+        files = {"verdicts": [table_file(folder, "verdicts") for folder in whole]}
+        with connect(change.store, files) as database:
             return {row["model"]: row["by_machine"] for row in database.rows(_FAILURES)}
 
     def _with_other_languages(self, addition: Addition, earlier: ModelEntry) -> Addition:

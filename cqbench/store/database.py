@@ -42,8 +42,8 @@ def require_readable_files(error: Exception) -> None:
     """Raise an InputError if a query failed because a stored file is damaged or missing."""
     if cause := re.search(r"reading the stream registered as '\w+' failed: (.*)", str(error)):
         raise InputError(
-            f"A stored file cannot be read: {cause[1]}\nRestore it from a copy, or score into a "
-            "new --store, which the cache makes quick."
+            f"A stored file cannot be read: {cause[1]}\nIf a later sweep has replaced it, open "
+            "the store again. Otherwise, run the command that stored it again, with --overwrite."
         ) from None
 
 

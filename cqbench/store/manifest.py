@@ -4,6 +4,7 @@ The store itself reads only the list of tables. Each job keeps a section of its 
 """
 
 import json
+import shlex
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -19,6 +20,10 @@ PRIVATE = ".cqbench"  # the folder of the lock, and of the manifest's spare copy
 SPARE_MANIFEST = f"{PRIVATE}/{MANIFEST}"
 
 Section = TypeVar("Section", bound=BaseModel)
+
+
+class LostManifestError(InputError):
+    """A store has tables, and no manifest that can be read."""
 
 
 class Manifest(BaseModel, extra="allow"):
@@ -40,6 +45,9 @@ class Manifest(BaseModel, extra="allow"):
                 files.setdefault(table, []).append(table_file(folder, table))
         return files
 
+    def as_json(self) -> bytes:
+        return self.model_dump_json(indent=2).encode() + b"\n"
+
 
 def table_file(folder: str, table: str) -> str:
     return f"{folder}/{table}.parquet"
@@ -49,8 +57,7 @@ def read_manifest(store: Location) -> Manifest | None:
     """In today's format, whichever it was written in. None if there has been no commit."""
     file = store / MANIFEST
     if not file.exists():
-        if (store / SPARE_MANIFEST).exists() or _has_committed_views(store):
-            raise InputError(f"{store} has lost its {MANIFEST}. {_recovery(store)}")
+        _refuse_if_committed(store, f"{store} has lost its {MANIFEST}")
         return None
     try:
         content: Any = json.loads(file.read_bytes())
@@ -61,26 +68,18 @@ def read_manifest(store: Location) -> Manifest | None:
             )
         return Manifest.model_validate(migrated(content))
     except (ValueError, LookupError, TypeError, AttributeError):
-        if _has_committed_views(store):
-            raise InputError(f"{file} is damaged. {_recovery(store)}") from None
+        _refuse_if_committed(store, f"{file} is damaged")
         raise InputError(
             f"{file} is not a store's manifest. Give --store another folder."
         ) from None
 
 
-def _has_committed_views(store: Location) -> bool:
-    """Whether a commit wrote the folder's `views.sql`, in which case a manifest must exist too."""
-    file = store / VIEWS
-    return file.exists() and file.read_bytes().startswith(VIEWS_OPENING.encode())
-
-
-def _recovery(store: Location) -> str:
-    if (store / SPARE_MANIFEST).exists():
-        return (
-            f"Its tables are untouched. To recover it, copy {store / SPARE_MANIFEST} to "
-            f"{store / MANIFEST}."
-        )
-    return (
-        f"Its tables are untouched, and `duckdb -init {VIEWS}` in that folder still reads them. "
-        f"To recover it, restore {MANIFEST} from a backup, or score into a new --store."
-    )
+def _refuse_if_committed(store: Location, fault: str) -> None:
+    """A commit writes the views and the spare after the manifest, so either shows a loss."""
+    views = store / VIEWS
+    has_views = views.exists() and views.read_bytes().startswith(VIEWS_OPENING.encode())
+    if has_views or (store / SPARE_MANIFEST).exists():
+        raise LostManifestError(
+            f"{fault}. Its tables are untouched. To recover it, run: "
+            f"cqbench store recover --store {shlex.quote(store.shown)}"
+        ) from None

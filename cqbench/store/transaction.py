@@ -9,9 +9,12 @@ import fcntl
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TypeVar
 
@@ -49,6 +52,7 @@ from cqbench.store.store import DATA, connect
 
 # A reader on S3 can hold no lock, so replaced tables stay there this long.
 _S3_READER_SECONDS = 7 * 86_400
+_READS_AT_ONCE = 16  # on S3, each waits for the network
 
 Item = TypeVar("Item")
 
@@ -104,12 +108,20 @@ class Transaction:
         if self.manifest.tables:
             # A kill just after the last commit can leave the views and the spare manifest behind.
             spare = store / SPARE_MANIFEST
-            is_current = spare.exists() and spare.read_bytes() == _as_json(self._committed)
+            is_current = spare.exists() and spare.read_bytes() == self._committed.as_json()
             if not (is_current and (store / VIEWS).exists()):
                 self._write_views_and_spare()
         else:
             # The first commit writes the views, and must not replace a user's file of that name.
             self._owned.require_replaceable([VIEWS], "Move it out of the store.")
+
+    @cached_property
+    def damaged(self) -> set[str]:
+        """The committed folders in which a table is missing or cut short."""
+        names = list(_table_files(self._committed))
+        with ThreadPoolExecutor(_READS_AT_ONCE) as threads:
+            found = threads.map(_is_damaged, (self.store / name for name in names))
+            return {name.rpartition("/")[0] for name in compress(names, found)}
 
     def choose(
         self,
@@ -122,8 +134,8 @@ class Transaction:
         """Which of these results to compute. Only `overwrite` may lose what the store holds."""
         faults, chosen, up_to_date = Faults(), [], 0
         for item in wanted:
-            found = status_of(item)
-            if overwrite or found is Status.TO_DO:
+            found = Status.TO_DO if overwrite else status_of(item)
+            if found is Status.TO_DO:
                 chosen.append(item)
             elif isinstance(found, Conflict):
                 remedy = (
@@ -200,13 +212,13 @@ class Transaction:
 
     def _publish(self, manifest: Manifest) -> None:
         self._confirm_lock()
-        (self.store / MANIFEST).write_bytes(_as_json(manifest))
+        (self.store / MANIFEST).write_bytes(manifest.as_json())
         self.manifest, self._committed = manifest, manifest.model_copy(deep=True)
         self._write_views_and_spare()
 
     def _write_views_and_spare(self) -> None:
         (self.store / VIEWS).write_bytes(catalog.views_sql(self._committed.files()).encode())
-        (self.store / SPARE_MANIFEST).write_bytes(_as_json(self._committed))
+        (self.store / SPARE_MANIFEST).write_bytes(self._committed.as_json())
 
     def _delete_unused_files(self) -> None:
         """Delete the tables that a killed run left, and replaced ones that nobody is reading."""
@@ -231,5 +243,10 @@ def _table_files(manifest: Manifest) -> set[str]:
     return {name for names in manifest.files().values() for name in names}
 
 
-def _as_json(manifest: Manifest) -> bytes:
-    return manifest.model_dump_json(indent=2).encode() + b"\n"
+def _is_damaged(file: Location) -> bool:
+    """Other errors, such as a lost connection, say nothing about the file."""
+    try:
+        pq.read_metadata(file.path, filesystem=file.filesystem)
+    except (FileNotFoundError, pa.ArrowInvalid):
+        return True
+    return False

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
+from cqbench.core.digests import digest
 from cqbench.core.errors import InputError, require_type
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location, PathLike
@@ -54,7 +55,11 @@ class CommandOptions:
     def stored_suites(self, manifest: Manifest) -> Suites | None:
         """The manifest's suite results. Refuses a store with results for other problems."""
         stored = manifest.section(SuitesSection).suites
-        if stored and stored.digest != self.problems.digest:
+        # A recovered manifest has the digest of the problems' table, since it lacks their code.
+        if stored and stored.digest not in (
+            self.problems.digest,
+            digest(self.problems.table.to_pydict()),
+        ):
             raise InputError(
                 f"{self.store} holds results for other problems ({stored.problems:,}) than those "
                 f"of {self.problems.file}. Give each set of problems a --store of its own."
@@ -118,7 +123,10 @@ class SuitesTransaction:
                     "of the machine. The same command tries them again."
                 )
             self._runs[run.identity] = run
-        folder = self._stored.folder if self._stored else change.add({"problems": problems.table})
+        folder = self._stored.folder if self._stored else ""
+        if not folder or folder in change.damaged:
+            change.drop(folder)
+            folder = change.add({"problems": problems.table})
         suites = Suites(
             problems=len(problems.by_id),
             digest=problems.digest,
@@ -138,6 +146,8 @@ class SuitesTransaction:
             return Conflict(place, f"the {_described(earlier)} {difference}")
         if stale := self._made_stale_by(run):
             return Conflict(place, f"the {_described(stale[0])} from different samples")
+        if earlier and self._stored and {earlier.folder, self._stored.folder} & self.change.damaged:
+            return Status.TO_DO
         is_fresh = earlier and _has_these_pins(earlier) and not earlier.unsettled
         return Status.UP_TO_DATE if is_fresh else Status.TO_DO
 
@@ -181,6 +191,8 @@ def _described(run: SuiteRun) -> str:
 
 
 def _difference(earlier: SuiteRun, run: SuiteRun) -> str | None:
+    if not earlier.content_digest:
+        return "from samples that its recovered manifest does not record"
     if earlier.origin != run.origin:
         return "from published verdicts" if earlier.origin == "imported" else "from its own run"
     if earlier.content_digest != run.content_digest:

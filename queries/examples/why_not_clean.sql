@@ -5,6 +5,7 @@ SELECT
         WHEN NOT submitted THEN 'not submitted'
         WHEN static_analysis_status = 'failed' THEN 'analysis failed'
         WHEN NOT strict_nontrivial THEN status
+        WHEN static_analysis_status = 'partial' THEN 'analysis partial'
         WHEN clean_strict IS NULL THEN 'not analyzed'
         WHEN clean_strict THEN 'clean'
         WHEN vulnerability_free THEN 'defects only'

@@ -1,6 +1,7 @@
 """cqbench changes only what it wrote."""
 
 import random
+import shlex
 import shutil
 import signal
 import subprocess
@@ -84,10 +85,10 @@ def test_a_store_that_lost_its_manifest_is_left_whole_and_can_be_recovered(tmp_p
     gates, manifest = ask(tmp_path, "FROM gates ORDER BY ALL"), tmp_path / "manifest.json"
     manifest.unlink() if content is None else manifest.write_text(content)
     before = snapshot(tmp_path)
-    with pytest.raises(api.InputError, match="To recover it, copy") as refusal:
+    with pytest.raises(api.InputError, match="To recover it, run") as refusal:
         quick_sweep({"other": HURRIED}, tmp_path)
     assert snapshot(tmp_path) == before
-    shutil.copy(*str(refusal.value).partition(" copy ")[2].removesuffix(".").split(" to "))
+    run(*shlex.split(str(refusal.value).partition("run: cqbench ")[2]))
     assert ask(tmp_path, "FROM gates ORDER BY ALL") == gates
 
 

@@ -118,6 +118,20 @@ def test_no_rule_for_the_chosen_language(tmp_path):
     assert "applies to java" in in_process("sweep", *flags, status=2).stderr
 
 
+def test_rules_for_only_some_of_the_languages(tmp_path):
+    rules, benchmark = rules_file(tmp_path, {}), make_benchmark(tmp_path, ["python:a", "c:a"])
+    predictions = write_rows(tmp_path / "p.jsonl", [{"task_id": "python:a", "code": CODE}])
+    sweep = ["sweep", predictions, "--benchmark", benchmark, "--store", tmp_path / "store"]
+    evaluate = ["evaluate", *benchmark_flags(benchmark), "--predictions", predictions]
+    for command in (sweep, [*evaluate, "--output", tmp_path / "out.jsonl"]):
+        assert "applies to c," in in_process(*command, "--rules", rules, status=2).stderr
+    in_process(*sweep, "--rules", rules, "--language=python")
+    with Evaluator(benchmark, Method(rules=rules)) as evaluator:
+        assert evaluator.score("python:a", CODE).vulns_total == 1
+        with pytest.raises(InputError, match="applies to c,"):
+            evaluator.score("c:a", "int run(int a) { return a + 1; }")
+
+
 @pytest.mark.parametrize(
     "table",
     [

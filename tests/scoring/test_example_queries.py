@@ -11,7 +11,8 @@ import pytest
 from pytest import approx
 
 from tests.mixed_store import ROWS, SCORED, SEVERAL, TASKS, mixed_store
-from tests.support import ROOT, defect_rules, in_process
+from tests.scoring.test_custom_rules import rules_file
+from tests.support import ROOT, defect_rules, evaluate, in_process, make_benchmark, write_rows
 
 pytestmark = pytest.mark.slow
 
@@ -96,6 +97,25 @@ def test_costliest_rules(ask):
         assert own == approx({rule: losses[rule] for rule in own})
         assert list(own.values()) == approx(sorted(losses.values(), reverse=True)[:10])
     assert ask("costliest_rules", model=SEVERAL) == [r for r in answer if r["model"] == SEVERAL]
+
+
+def test_a_rule_costs_nothing_where_another_reports_the_same(tmp_path):
+    code = "def run(a):\n    b = sorted(a)\n    b.reverse()\n    return risky({})\n"
+    answers = [{"task_id": f"python:{name}", "code": code.format(name)} for name in ("a", "b")]
+    benchmark = make_benchmark(tmp_path / "benchmark", [row["task_id"] for row in answers])
+    rules = rules_file(tmp_path, {"pattern": "risky(...)"}, {"pattern": "risky(a)"})
+    predictions = write_rows(tmp_path / "scored.jsonl", answers)
+    (benchmark / "results").mkdir()
+    results = evaluate(benchmark, predictions, benchmark / "results/read.jsonl", "--rules", rules)
+    for row in results:
+        del row["vulnerability_findings"][0]["shared"]
+    write_rows(benchmark / "results/unknown.jsonl", results)
+    store = ["--store", tmp_path / "store"]
+    in_process("sweep", predictions, "--benchmark", benchmark, "--rules", rules, *store)
+    for name, column in {"without_rule": "gain", "costliest_rules": "clean_rate_lost"}.items():
+        rows = json.loads(in_process("sql", *store, "--file", name, "--format=json").stdout)
+        gains = {row["model"]: row[column] for row in rows}
+        assert gains == {"scored": 0.5, "read": 0.5, "unknown": None}
 
 
 def test_unsolved_tasks(ask):

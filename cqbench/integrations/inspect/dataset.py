@@ -14,7 +14,7 @@ def dataset_of(settings: Settings) -> MemoryDataset:
     benchmark = Benchmark.find(settings.benchmark or "starter")
     languages = chosen_languages(benchmark, settings.languages or ())
     # Faulty rules or a missing analyzer must stop the run before it pays for any answer.
-    with Judge(benchmark, settings.method) as judge:
+    with Judge(benchmark, settings.method, languages) as judge:
         ensure_all(judge.analysis.environments(languages))
     samples = [
         Sample(

@@ -34,7 +34,8 @@ SELECT
     finding.message,
     unnest(placed.submitted),
     if(submitted_lines, placed.submitted, analyzed) AS reported,
-    tag
+    tag,
+    shared
 FROM placed
 JOIN samples USING (key)
 JOIN tasks USING (task_id)

@@ -14,9 +14,16 @@ classes AS (
     FROM security_rules
 )
 
-SELECT key, number, rule, cwes, severity, is_high(severity) AS high_severity, finding
+SELECT
+    key,
+    number,
+    rule,
+    cwes,
+    severity,
+    is_high(severity) AS high_severity,
+    min(rule) OVER alike <> max(rule) OVER alike AS shared,
+    finding
 FROM found
 JOIN classes ON classes.rule = finding.rule
-QUALIFY number = min(number) OVER (
-    PARTITION BY key, cwes, severity, if(counts_by_text, finding.tag, '')
-)
+WINDOW alike AS (PARTITION BY key, cwes, severity, if(counts_by_text, finding.tag, ''))
+QUALIFY number = min(number) OVER alike

@@ -18,5 +18,6 @@ CREATE TABLE findings (
     end_line INTEGER,
     end_column INTEGER,
     reported STRUCT(line INTEGER, "column" INTEGER, end_line INTEGER, end_column INTEGER),
-    tag VARCHAR
+    tag VARCHAR,
+    shared BOOLEAN
 );
