@@ -92,21 +92,19 @@ def test_a_store_that_lost_its_manifest_is_left_whole_and_can_be_recovered(tmp_p
     assert ask(tmp_path, "FROM gates ORDER BY ALL") == gates
 
 
-def test_a_report_replaces_only_a_report(tmp_path):
-    def report(*source):
-        run("report", *source, "--output-dir", tmp_path / "report")
+@pytest.mark.parametrize("name", ["report.md", "summary.csv"])
+def test_a_report_replaces_no_file_of_the_users(tmp_path, name):
+    mine = plant(tmp_path / name)
+    with pytest.raises(api.InputError, match=name):
+        run("report", "--results", RESULTS, "--output-dir", tmp_path)
+    assert list(snapshot(tmp_path)) == [mine]
 
-    for name in ("report.md", "summary.csv"):
-        mine = plant(tmp_path / "report" / name)
-        with pytest.raises(api.InputError, match=name):
-            report("--results", RESULTS)
-        assert list(snapshot(tmp_path / "report")) == [mine]
-        mine.unlink()
 
-    report("--store", ROOT / "tests/stores/format-2")
-    edited = plant(tmp_path / "report/agreement.csv")
-    report("--results", RESULTS)
-    assert not (tmp_path / "report/pass_at_k.csv").exists()
+def test_a_report_replaces_the_whole_of_another(tmp_path):
+    run("report", "--store", ROOT / "tests/stores/format-2", "--output-dir", tmp_path)
+    edited = plant(tmp_path / "agreement.csv")
+    run("report", "--results", RESULTS, "--output-dir", tmp_path)
+    assert not (tmp_path / "pass_at_k.csv").exists()
     assert edited.read_text() == "mine"
 
 
@@ -122,19 +120,34 @@ def test_a_benchmark_with_a_users_file_is_not_replaced(tmp_path, name):
     assert snapshot(tmp_path) == before
 
 
-def test_an_output_replaces_no_input_and_no_part_of_a_store(tmp_path):
+def test_build_replaces_no_benchmark_with_a_users_file(tmp_path):
+    source = 'def mean(items):\n    """Their mean."""\n    return sum(items) / len(items)\n'
+    build = ["build", "--from-source", plant(tmp_path / "src/a.py", source).parent]
+    run(*build, "--output", tmp_path / "built")
+    mine = plant(tmp_path / "built/baselines/mine.jsonl")
+    with pytest.raises(api.InputError, match=mine.name):
+        run(*build, "--output", tmp_path / "built", "--overwrite")
+    assert mine.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        *("rules.yaml", "predictions/a.jsonl", "link.jsonl", "mappings/pmd.csv"),
+        *("benchmark/manifest.json", "store/manifest.json"),
+    ],
+)
+def test_an_output_replaces_no_input_and_no_part_of_a_store(tmp_path, output):
     benchmark = shutil.copytree(STARTER, tmp_path / "benchmark")
     shutil.copytree(ROOT / "mappings", tmp_path / "mappings")
     rules = shutil.copy(STARTER / "rules/semgrep.yaml", tmp_path / "rules.yaml")
     part = write_rows(tmp_path / "predictions/a.jsonl", read_rows(CAREFUL))
     (tmp_path / "link.jsonl").symlink_to(part)
-    quick_sweep({"m": CAREFUL}, tmp_path / "store").close()
+    shutil.copytree(ROOT / "tests/stores/format-1", tmp_path / "store")
     before = snapshot(tmp_path)
     evaluate = ["evaluate", *benchmark_flags(benchmark), "--predictions", part.parent]
-    others = ["link.jsonl", "mappings/pmd.csv", "benchmark/manifest.json", "store/manifest.json"]
-    for output in [rules, part, *(tmp_path / name for name in others)]:
-        with pytest.raises(api.InputError, match=r"also an input|part of a store"):
-            run(*evaluate, "--rules", rules, "--overwrite", "--output", output)
+    with pytest.raises(api.InputError, match=r"also an input|part of a store"):
+        run(*evaluate, "--rules", rules, "--overwrite", "--output", tmp_path / output)
     assert snapshot(tmp_path) == before
 
 
@@ -193,8 +206,14 @@ def test_a_users_model_and_a_baseline_of_its_name_both_stay(tmp_path):
     submitted = "SELECT model, not_submitted FROM rates WHERE language = 'all' ORDER BY ALL"
     both = [("reference", 2), ("reference (baseline)", 0)]
     assert ask(tmp_path / "store", submitted)[-2:] == both
+
+
+def test_demo_keeps_a_users_model_that_has_a_baselines_name(tmp_path):
+    code = "SELECT task_id, code FROM samples WHERE model = 'careful' ORDER BY ALL"
+    quick_sweep({"careful": CARELESS}, tmp_path / "store", languages=[]).close()
+    mine = ask(tmp_path / "store", code)
     cqbench("demo", "--output-dir", tmp_path)
-    assert ask(tmp_path / "store", submitted)[-2:] == both
+    assert ask(tmp_path / "store", code) == mine
 
 
 def test_a_finished_sweep_leaves_another_runs_checkpoints(tmp_path):

@@ -50,6 +50,13 @@ def test_a_linked_benchmark_has_its_own_rules(tmp_path):
         assert [row["vulns_total"] for row in evaluate(folder, file, folder / "out")] == [1, 1]
 
 
+def test_two_links_to_one_blob_are_two_models(score, tmp_path):
+    blob = write_rows(tmp_path / "blob", rows())
+    for name in ("a.jsonl", "b.jsonl"):
+        (tmp_path / name).symlink_to(blob)
+    assert score({}, "a.jsonl", "b.jsonl") == [("a", 2, 1), ("b", 2, 1)]
+
+
 def test_a_link_has_its_own_name_suffix_and_folders(score, tmp_path):
     blob = tmp_path / "blob"
     blob.write_bytes(gzip.compress(write_rows(blob, rows()).read_bytes()))
@@ -176,6 +183,18 @@ def test_a_run_without_answers_is_not_ranked(score, own, message):
 def test_null_code_is_not_submitted_and_a_list_is_several_samples(score):
     own = [{"task_id": TASKS[0], "code": None}, {"task_id": TASKS[1], "code": [CODE, STUB]}]
     assert score({"m.jsonl": own}) == [("m", 3, 0.25)]
+
+
+def test_a_run_folder_may_have_its_settings(score):
+    files = {"run/m.jsonl": rows(), "run/config.json": [{"model": "m", "temperature": 0.6}]}
+    assert score(files, "run") == [("m", 2, 1)]
+
+
+def test_a_second_sweep_of_a_folder_passes_over_its_store(tmp_path):
+    shutil.copy(CAREFUL, tmp_path / "m.jsonl")
+    for _ in range(2):
+        quick_sweep(tmp_path, tmp_path / "results").close()
+    assert ask(tmp_path / "results", "SELECT model FROM models WHERE origin = 'scored'") == [("m",)]
 
 
 def test_a_folders_other_files_are_no_models(score, tmp_path):

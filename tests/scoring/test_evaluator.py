@@ -151,6 +151,13 @@ def test_a_forked_child_scores_and_does_the_parent_no_harm(tmp_path, monkeypatch
     assert list(tmp_path.iterdir()) == []
 
 
+def test_score_after_close_is_one_error():
+    evaluator = Evaluator()
+    evaluator.close()
+    with pytest.raises(CqbenchError, match="Evaluator is closed"):
+        evaluator.score(TASK, "pass")
+
+
 def test_close_ends_every_call_with_one_message():
     evaluator = Evaluator()
     threading.Timer(0.5, evaluator.close).start()

@@ -47,13 +47,16 @@ def test_an_open_store_keeps_its_snapshot(tmp_path):
         ] == before
 
 
-def test_threads_and_nested_queries(store):
+def test_queries_from_four_threads(store):
     count = "SELECT count(*) + ? AS n FROM gates"
     with api.open_store(store) as opened, ThreadPoolExecutor(4) as threads:
         found = threads.map(lambda n: opened.sql(count, [n])["n"][0].as_py(), range(40))
         assert list(found) == list(range(100, 140))
-        with opened.stream("FROM range(10000)") as batches:
-            sizes = [(len(batch), len(opened.table("models"))) for batch in batches]
+
+
+def test_a_query_inside_a_stream(store):
+    with api.open_store(store) as opened, opened.stream("FROM range(10000)") as batches:
+        sizes = [(len(batch), len(opened.table("models"))) for batch in batches]
     assert sum(size for size, _ in sizes) == 10_000
     with pytest.raises(api.CqbenchError, match="closed"):
         opened.sql("SELECT 1")

@@ -67,6 +67,14 @@ def test_kubernetes_clusters_are_closed_and_have_room_for_their_workers():
     assert [image["name"] for image in kustomization["images"]] == [worker["image"]]
 
 
+UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+
+
+def test_the_autoscaler_is_unprivileged():
+    options = load(KUBERNETES / "raycluster.yaml")["spec"].get("autoscalerOptions", {})
+    assert options.get("securityContext") == UNPRIVILEGED
+
+
 def test_every_pod_and_container_is_unprivileged_and_on_x86():
     job = load(KUBERNETES / "rayjob.yaml")["spec"]
     cluster = job["rayClusterSpec"]
@@ -80,10 +88,7 @@ def test_every_pod_and_container_is_unprivileged_and_on_x86():
     containers = [container for pod in pods for container in pod["containers"]]
     assert {container["image"] for container in containers} == {"cqbench"}
     for container in [*containers, cluster["autoscalerOptions"]]:
-        assert container["securityContext"] == {
-            "allowPrivilegeEscalation": False,
-            "capabilities": {"drop": ["ALL"]},
-        }
+        assert container["securityContext"] == UNPRIVILEGED
     assert pods[-1]["restartPolicy"] == "Never"  # a Job's pod may not have the default
 
 

@@ -149,6 +149,17 @@ def test_every_call_survives_a_transient_failure(server, submit, fault):
     assert server.count("start") == (1 if fault == "lost" else 3)
 
 
+def test_one_failed_poll_does_not_end_it(server, submit):
+    server.faults["info"] = [503]
+    assert finish(submit()).stdout == PRINTED
+
+
+def test_a_download_has_longer_than_rays_default_deadline(server, submit):
+    finish(submit())
+    [query] = [query for name, _, query in server.calls if name == "download"]
+    assert int(query.get("timeout", 30)) >= 600
+
+
 def test_a_refusal_is_not_retried(server, submit):
     server.faults["start"] = [400]
     assert "answered 400" in finish(submit(), status=1).stderr

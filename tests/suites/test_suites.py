@@ -362,6 +362,14 @@ def test_a_problem_without_an_answer_counts_as_failed(doubling, tmp_path):
     assert ask(tmp_path / "s", chances) == [(1, 0.5 / 40, 1), (4, 1 / 40, 1)]
 
 
+def test_each_solution_of_a_list_is_a_sample(doubling, tmp_path):
+    solutions = ["result = x", "result = 2 * x", "result = 2 * x", "result = 0"]
+    file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "code": solutions}])
+    api.judge_correctness(file, problems=doubling, store=tmp_path / "s").close()
+    verdicts = ask(tmp_path / "s", "SELECT sample, passed FROM correctness ORDER BY sample")
+    assert verdicts == list(enumerate([False, True, True, False]))
+
+
 def test_rates_on_fewer_problems_stand_apart(doubling, tmp_path):
     for name, count in {"few": 1, "all": 40}.items():
         rollouts = [{"instance_id": n, "raw_text": reply_with(case(1, 2))} for n in range(count)]
