@@ -123,6 +123,8 @@ class StoredModels:
                 changed[name] = with_outcomes(
                     scored.get(name) or self._copy(name), judged([]), None
                 )
+            elif entry.folder in self._change.damaged:
+                tell(f"The outcomes of {quoted(name)} went with its damaged file: add --run-tests.")
             elif (new := scored.get(name)) and _same_tested_samples(entry, new.entry):
                 changed[name] = with_outcomes(new, outcomes_in(self._copy(name)), entry.tests)
         return changed
