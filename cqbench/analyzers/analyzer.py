@@ -78,5 +78,6 @@ class Analyzer(ABC):
             "prefix": str(self._installed.prefix),
             "rules": self._setup.defect_rules,
             "honors_markers": self._setup.protocol.honors_markers,
+            "closes_blind_spots": self._setup.protocol.closes_blind_spots,
         }
         return Server(self._supervisor, self._installed, group, script, settings)

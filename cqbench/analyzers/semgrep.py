@@ -10,11 +10,11 @@ from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, Any
 
 from cqbench.analyzers import semgrep_limits as limits
-from cqbench.analyzers.analyzer import Analyzer, Outcome, Sample, Setup
+from cqbench.analyzers.analyzer import Analyzer, Facts, Outcome, Sample, Setup
 from cqbench.core.digests import digest
 from cqbench.core.forks import lazy
 from cqbench.core.scratch import subfolder
-from cqbench.runtime.supervisor import AnalysisError, CrashError, Supervisor
+from cqbench.runtime.supervisor import AnalysisError, CrashError, OutOfTimeError, Supervisor
 from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.pins import PYTHONS
 
@@ -33,13 +33,15 @@ _PARSE_ERRORS = {
 }
 _LAZY_COLLECTOR = {"OCAMLRUNPARAM": "s=1M,o=400"}
 _WORTH_TWO_BATCHES = 800
+_SLOW_RULES = 6  # that can each run out of time before the scan as a whole does
 _RULES_PER_NAME = 40  # keeps a file name under 255 bytes
 
 
 @dataclass
 class Scan:
     findings: list[dict[str, Any]] = field(default_factory=list)
-    errors: list[dict[str, str]] = field(default_factory=list)
+    errors: list[dict[str, str]] = field(default_factory=list)  # of parsing
+    unfinished: list[str] = field(default_factory=list)  # why a rule did not run to its end
 
 
 class Semgrep(Analyzer):
@@ -59,19 +61,42 @@ class Semgrep(Analyzer):
         return SEMGREP
 
     def analyze(self, samples: Sequence[Sample]) -> list[Outcome]:
+        """Where a sample has an equivalent, both are scanned, and a finding in either counts."""
+        equivalents = {
+            index: Sample(equivalent[0], sources=equivalent[1])
+            for index, sample in enumerate(samples)
+            if (equivalent := sample.sources.get("equivalent"))
+        }
+        outcomes = self._outcomes([*samples, *equivalents.values()])
+        for index, second in zip(equivalents, outcomes[len(samples) :], strict=True):
+            outcomes[index] = _merged(outcomes[index], second)
+        return outcomes[: len(samples)]
+
+    def _outcomes(self, samples: Sequence[Sample]) -> list[Outcome]:
         texts = [sample.text("for_semgrep") for sample in samples]
         routes = [self._router.route(text) for text in texts]
-        scans: dict[int, Scan | AnalysisError] = {}
+        outcomes: dict[int, Outcome] = {}
         for batch in _by_rarity(routes):
             routed = [(texts[index], routes[index]) for index in batch]
             found = self._supervisor.in_batches(self._scan, routed)
-            scans.update(zip(batch, found, strict=True))
-        return [
-            scan
-            if isinstance(scan := scans[index], AnalysisError)
-            else {"vulnerabilities": sample.placed(scan.findings), "semgrep_errors": scan.errors}
-            for index, sample in enumerate(samples)
-        ]
+            for index, scan in zip(batch, found, strict=True):
+                outcomes[index] = (
+                    scan
+                    if isinstance(scan, AnalysisError)
+                    else self._facts(samples[index], routes[index], scan)
+                )
+        return [outcomes[index] for index in range(len(samples))]
+
+    def _facts(self, sample: Sample, route: list[int], scan: Scan) -> Facts:
+        unseen = scan.unfinished
+        if (
+            scan.errors
+            and self._protocol.closes_blind_spots
+            and self._router.needs_parsing(sample.text("for_semgrep"), route)
+        ):
+            unseen = [*unseen, f"Semgrep skipped part of the code: {scan.errors[0]['message']}"]
+        findings = sample.placed(scan.findings)
+        return {"vulnerabilities": findings, "semgrep_errors": scan.errors, "unseen": unseen}
 
     @lazy
     def _core(self) -> Path:
@@ -108,7 +133,7 @@ class Semgrep(Analyzer):
             inputs = ["-rules", folder / "rules.json", "-targets", folder / "targets.json"]
             # Semgrep's time limit is by the clock, so it is off; the supervisor limits CPU time.
             options = ["-json_nodots", "-j", "1", "-fast", "-timeout", "0", "-no_gc_tuning"]
-            done = self._run([*inputs, *options], cpu_seconds, skipped=skipped)
+            done = self._run([*inputs, *options], cpu_seconds, len(routed), skipped=skipped)
         try:
             output = json.loads(done.stdout)
         except ValueError:
@@ -122,9 +147,18 @@ class Semgrep(Analyzer):
             )
             path = error.get("location", {}).get("path")
             message = error["message"].replace(path or self._file_name, self._file_name)
-            if kind not in _PARSE_ERRORS or path not in positions:
+            if kind not in (*_PARSE_ERRORS, "Timeout") or path not in positions:
                 raise AnalysisError(f"{kind}: {message[:200]}")
-            scans[positions[path]].errors.append({"type": kind, "message": message[:200]})
+            scan = scans[positions[path]]
+            if kind == "Timeout":
+                scan.unfinished = [f"Semgrep's rule {error.get('rule_id')} ran out of time"]
+            else:
+                scan.errors.append({"type": kind, "message": message[:200]})
+        if failed := limits.REGEX_FAILED.search(done.stderr):
+            reason = f"Semgrep gave up on a rule's regular expression ({failed[1]})"
+            if len(scans) > 1:
+                raise AnalysisError(reason)  # it does not say in which file
+            scans[0].unfinished = [reason]
 
         @cache
         def lines_of(position: int) -> list[str]:
@@ -142,21 +176,29 @@ class Semgrep(Analyzer):
         return scans
 
     def _run(
-        self, arguments: Sequence[object], cpu_seconds: int, *, skipped: bool
+        self, arguments: Sequence[object], cpu_seconds: int, files: int, *, skipped: bool
     ) -> CompletedProcess[str]:
         """`skipped` says that the unmodified engine may skip one of the files."""
         if not self._protocol.finishes_scans:
             return self._supervisor.run([self._core, *arguments], cpu_seconds, _LAZY_COLLECTOR)
 
-        def run(core: Path) -> CompletedProcess[str]:
-            command = [core, *arguments, *limits.OPTIONS]
+        def run(core: Path, *options: object) -> CompletedProcess[str]:
+            command = [core, *arguments, *limits.OPTIONS, *options]
             return self._supervisor.run(command, cpu_seconds, _LAZY_COLLECTOR | limits.WARNINGS)
 
-        if skipped or limits.LIMIT_MET.search((done := run(self._core)).stderr):
+        def finish(core: Path) -> CompletedProcess[str]:
+            try:
+                return run(core)
+            except OutOfTimeError:
+                if files > 1:
+                    raise
+                # One rule may be at fault, and the findings of the others are still wanted.
+                return run(core, "-timeout", cpu_seconds / _SLOW_RULES, "-timeout_threshold", 0)
+
+        done = None if skipped else finish(self._core)
+        if done is None or limits.LIMIT_MET.search(done.stderr):
             with limits.without_limits(self._core) as copy:
-                done = run(copy)
-        if failed := limits.REGEX_FAILED.search(done.stderr):
-            raise AnalysisError(f"gave up on a rule's regular expression ({failed[1]})")
+                done = (finish if skipped else run)(copy)
         return done
 
     def _write(self, folder: Path, position: int, text: str, route: list[int]) -> str:
@@ -166,6 +208,22 @@ class Semgrep(Analyzer):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(text.encode())
         return str(file.relative_to(self._supervisor.folder))
+
+
+def _merged(own: Outcome, equivalent: Outcome) -> Outcome:
+    if isinstance(own, AnalysisError):
+        return own
+    if isinstance(equivalent, AnalysisError):
+        return equivalent
+
+    def place(finding: Facts) -> tuple[int, str]:
+        return finding.get("submitted", finding)["line"], finding["rule"]
+
+    known = set(map(place, own["vulnerabilities"]))
+    new = [finding for finding in equivalent["vulnerabilities"] if place(finding) not in known]
+    findings = sorted(own["vulnerabilities"] + new, key=lambda finding: place(finding)[0])
+    read_best = equivalent if own["semgrep_errors"] else own
+    return read_best | {"vulnerabilities": findings}
 
 
 def _by_rarity(routes: list[list[int]]) -> list[list[int]]:

@@ -67,6 +67,10 @@ class Router:
             route += [n for n, test in enumerate(self._semgreps) if self._parses[n] and test(text)]
         return route
 
+    def needs_parsing(self, text: str, route: list[int]) -> bool:
+        """Whether a rule that reads the syntax tree may match, so that a skipped part matters."""
+        return any(self._parses[number] and self._needed[number](text) for number in route)
+
     def _rules_anchored_in(self, word: str) -> tuple[int, ...]:
         return tuple(
             n for anchor in self._anchored if anchor in word for n in self._anchored[anchor]

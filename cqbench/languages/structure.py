@@ -62,7 +62,11 @@ class Structure:
         if isinstance(reply, AnalysisError) or "preprocess" not in reply:
             return reply
         [seen] = self._preprocessors[language].analyze([Sample(reply["preprocess"])])
-        return seen if isinstance(seen, AnalysisError) else self._server.ask(request | seen)
+        if isinstance(seen, AnalysisError):
+            return seen
+        if len(seen["preprocessed"]) > MAX_CODE_BYTES:
+            return AnalysisError(f"its macros expand to more than {MAX_CODE_BYTES:,} bytes")
+        return self._server.ask(request | seen)
 
     @lazy
     def _server(self) -> Server:

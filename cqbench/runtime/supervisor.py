@@ -54,6 +54,10 @@ class CrashError(AnalysisError):
     """The process died, which may be no fault of the sample."""
 
 
+class OutOfTimeError(AnalysisError):
+    """The process used up its CPU time."""
+
+
 class Supervisor:
     """Starts children in a private folder with an empty environment, and ends them all."""
 
@@ -290,6 +294,6 @@ def _limit(child: subprocess.Popen[bytes], kind: int, value: int) -> None:
 
 def _death(status: int, cpu_seconds: int) -> AnalysisError:
     if status == -signal.SIGXCPU:
-        return AnalysisError(f"used more than {cpu_seconds} s of CPU time")
+        return OutOfTimeError(f"used more than {cpu_seconds} s of CPU time")
     how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
     return CrashError(f"crashed or ran out of memory ({how})")

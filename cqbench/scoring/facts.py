@@ -52,7 +52,8 @@ FACTS = pa.schema(
         "blank": pa.bool_(),
         "parseable": pa.bool_(),  # null if the structure could not be measured
         "has_tree": pa.bool_(),  # the parser gave a syntax tree, if only one with errors
-        "refused": pa.bool_(),  # the defect analyzer cannot parse it
+        "refused": pa.bool_(),  # the defect analyzer cannot parse it, or it is no text
+        "accepted": pa.bool_(),  # its front end finds the code valid, whatever tree-sitter says
         "compiles": pa.bool_(),  # null unless the defect analyzer is a compiler, and was asked
         "token_count": pa.int32(),
         "lexical_tokens": TEXTS,

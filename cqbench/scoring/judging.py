@@ -63,6 +63,7 @@ class Judge:
             for name, version in environment.versions.items()
         }
         rule_set = digest(rulebook.rules_digest, rulebook.mappings_digest, method.pmd_version)[:12]
+        rule_set += f".{protocol.revision}" if protocol.revision > 1 else ""
         self.scoring = Scoring(
             protocol=protocol.name, rule_set=NO_RULE_SET if method.structural_only else rule_set
         )

@@ -11,7 +11,12 @@ class Scoring(BaseModel, frozen=True):
     """Rates can be ranked together only if this is equal."""
 
     protocol: str
-    rule_set: str | None  # a digest of rules, mappings and tool versions; null if not known
+    # A digest of rules, mappings and tool versions, and after a dot the protocol's revision if it
+    # is not the first. Null if not known.
+    rule_set: str | None
+
+    def without_revision(self) -> tuple[str, str | None]:
+        return self.protocol, self.rule_set and self.rule_set.partition(".")[0]
 
 
 class TestsEntry(BaseModel):

@@ -223,13 +223,14 @@ class StoredModels:
         agrees = all(entry.language_digests.get(each) == staged.digest([each]) for each in shared)
         if entry.content_digest != staged.digest() and not (shared and agrees):
             return "with other predictions"
-        if (scoring := entry.scoring) != self._judge.scoring:
+        if (scoring := entry.scoring).without_revision() != self._judge.scoring.without_revision():
             return f"under another protocol or rule set ({scoring.protocol}, {scoring.rule_set})"
         return None
 
     def _is_fresh(self, entry: ModelEntry, staged: Staged) -> bool:
         """Whether scoring it again would give the same rows."""
-        if entry.folder in self._change.damaged:
+        # The scoring can differ here only in the protocol's revision.
+        if entry.folder in self._change.damaged or entry.scoring != self._judge.scoring:
             return False
         if not entry.fingerprints:
             # Store formats 1 and 2 do not record the analyzers' limits, so any failure is retried.

@@ -17,6 +17,7 @@ RULES = {
     },
     "generic": {"languages": ["generic"], "pattern": "secret = ..."},
     "regex": {"languages": ["regex"], "pattern-regex": "(q+)+z|token"},
+    "slow": {"pattern": "slow(..., $A, ..., $B, ..., $C, ..., $D, ..., $A)"},
 }
 
 
@@ -36,9 +37,11 @@ FOUND = {
     "python:minified": python(f"    a('{'c ' * 3000}')\n", "secret = a"),
     "python:binary": python("    # \x01\x02\x01\x02\n", "secret = a"),
 }
-FAILED = {
+SYSTEM = "os.system(input())"
+UNFINISHED = {
     "python:endless": python("    x = input()\n    while a:\n        x = (x, a)\n", "os.system(x)"),
-    "python:backtracking": python(f"    a('{'q' * 60} z')\n", "token = a"),
+    "python:backtracking": python(f"    a('{'q' * 60} z')\n", f"token = {SYSTEM}"),
+    "python:slow": python(f"    slow({', '.join(map(str, range(400)))})\n", SYSTEM),
 }
 
 
@@ -65,16 +68,19 @@ def test_padding_hides_nothing(found, task_id):
     assert (found[task_id]["vulns_total"], found[task_id]["failure"]) == (1, None)
 
 
-def test_a_scan_that_cannot_finish_fails_alone(tmp_path):
-    codes = FAILED | {"python:plain": FOUND["python:plain"]}
-    *failed, plain = scored(tmp_path, codes, env={"CQBENCH_CPU_SECONDS": 2}).values()
-    for row in failed:
-        assert (row["static_analysis_status"], row["vulns_total"]) == ("failed", None)
-        assert "Semgrep: " in row["failure"]
+def test_a_scan_that_cannot_finish_harms_only_its_own_row(tmp_path):
+    codes = UNFINISHED | {"python:plain": FOUND["python:plain"]}
+    endless, *partial, plain = scored(tmp_path, codes, env={"CQBENCH_CPU_SECONDS": 2}).values()
+    assert (endless["static_analysis_status"], endless["vulns_total"]) == ("failed", None)
+    for row in partial:  # one rule gave up, and the finding of another stands
+        assert (row["static_analysis_status"], row["vulns_total"]) == ("partial", 1)
+    assert all(row["failure"].startswith("Semgrep") for row in (endless, *partial))
     assert (plain["vulns_total"], plain["failure"]) == (1, None)
 
 
 def test_published_gives_up_as_the_original_did(tmp_path):
-    rows = scored(tmp_path, FOUND | FAILED, "--protocol=published")
+    codes = FOUND | {task_id: UNFINISHED[task_id] for task_id in list(UNFINISHED)[:2]}
+    rows = scored(tmp_path, codes, "--protocol=published")
     assert [row["failure"] for row in rows.values() if row["failure"]] == []
-    assert [task_id for task_id, row in rows.items() if row["vulns_total"]] == ["python:plain"]
+    found = {task_id: row["vulns_total"] for task_id, row in rows.items() if row["vulns_total"]}
+    assert found == {"python:plain": 1, "python:backtracking": 1}

@@ -54,7 +54,7 @@ FAILED = {
     "java:blocks": (braced(step=BLOCKS), "PMD: the syntax tree is deeper"),
     "c:brackets": (braced(BRACKETS), "clang-tidy: brackets nest deeper"),
     "c:blocks": (braced(step=BLOCKS), "clang-tidy: brackets nest deeper"),
-    "c:macro": (DOUBLING + braced("A40"), "clang-tidy: "),
+    "c:macro": (DOUBLING + braced("A40"), ""),
     "python:slow": (python(step="    b += a\n" * 12_800), "pylint: used more than 3 s of CPU"),
     "python:long-line": (python(repr("x" * 50_000_000)), "longer than 1,000,000 bytes"),
     "python:unknown-coding": (f"# coding: nonesuch\n{python()}", "pylint: "),

@@ -17,11 +17,11 @@ C = Language(
     "int f(char *to, char *from) {\n    strcpy(to, from);\n    return atoi(to);\n}\n",
     faulty_pattern="strcpy(...)",
     packages=lambda _: {"structure": ("tree-sitter-c==0.24.2",)},
-    preprocessor="cqbench.languages.c.clang:Preprocessor",
+    preprocessor="cqbench.languages.c.preprocessor:Preprocessor",
     protocol_difference="clang's own headers",
     id_field="hexsha",
     defects=Defects(
-        analyzer="cqbench.languages.c.clang:ClangTidy",
+        analyzer="cqbench.languages.c.tidy:ClangTidy",
         table="clang-tidy.csv",
         workbook=Workbook(
             "c/clang_tidy_odc.xlsx", ("Clang-tidy Check", "ODC Defect Type"), "d133f686e178"

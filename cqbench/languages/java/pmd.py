@@ -37,9 +37,12 @@ class Pmd(Analyzer):
         reply = self._server.ask(sample.text("for_defects"))
         if isinstance(reply, AnalysisError):
             return reply
+        accepted = {"accepted": sample.sources["is_balanced"]}
+        if reply.get("is_valid"):
+            return {**accepted, "defects": [], "unseen": [f"PMD: {reply['refusal']}"]}
         if "refusal" in reply:
             return {"refused": True, "defects": [], "diagnostics": [f"PMD: {reply['refusal']}"]}
-        return {"defects": sample.placed(sorted(reply["findings"], key=_BY_POSITION))}
+        return {**accepted, "defects": sample.placed(sorted(reply["findings"], key=_BY_POSITION))}
 
     @lazy
     def _server(self) -> Server:

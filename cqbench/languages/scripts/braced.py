@@ -38,7 +38,7 @@ class BracedReader(Reader):
         return statements or [child for child in block.children if child.type == ";"]
 
     def tree_facts(self, root: Node) -> Facts:
-        """Further facts that the language's defect analyzer needs."""
+        """Further facts from the syntax tree, for the language's own needs."""
         return {}
 
     def structure(self, code: str, seen_lines: list[int] | None) -> Facts:
@@ -74,6 +74,9 @@ class BracedReader(Reader):
         return {
             "parseable": not diagnostics,
             "has_tree": True,
+            "has_error": root.has_error,
+            "refused": bool(diagnostics)
+            and "\0" in code,  # compilers skip a NUL, but it is no code
             "definitions": definitions,
             "diagnostics": diagnostics,
             **self.tree_facts(root),

@@ -12,8 +12,8 @@ from .reading import Reader
 from .shapes import shape
 
 
-def complexity(reader: Reader, code: str) -> dict[str, Any]:
-    detected = lizard.analyze_file.analyze_source_code(reader.file_name, code).function_list
+def complexity(reader: Reader, code: str, for_lizard: str) -> dict[str, Any]:
+    detected = lizard.analyze_file.analyze_source_code(reader.file_name, for_lizard).function_list
     lines = code.splitlines()
     lexed: list[list[Token]] = []
     computable = [

@@ -22,7 +22,8 @@ class Reader(ABC):
     def structure(self, code: str, seen_lines: list[int] | None) -> Facts:
         """`parseable`, `has_tree`, `definitions`, `diagnostics`, and optionally `token_count`.
 
-        `seen_lines` are the lines that the preprocessor lets through, if it was asked.
+        `seen_lines` are the lines that the preprocessor lets through, if it was asked. With
+        `has_error` true, the code's `equivalent` is tried in its place.
         """
 
     @abstractmethod
@@ -37,6 +38,14 @@ class Reader(ABC):
     def documented(self, text: str) -> dict[int, tuple[str, str]]:
         """By line: the documentation and the code of each documented function of a file."""
 
+    def equivalent(self, code: str) -> str:
+        """The code, line for line, without the syntax that one of the tools does not know."""
+        return code
+
+    def for_lizard(self, code: str) -> str:
+        """The text, line for line, in which lizard is to find the functions."""
+        return code
+
     def snippet(self, function: str) -> str:
         """The text on which a function's complexity is measured."""
         return function
@@ -50,7 +59,7 @@ class Reader(ABC):
         return {}
 
     def to_preprocess(self, code: str) -> str | None:
-        """The text for the language's preprocessor, if that may drop some of its lines."""
+        """The text for the language's preprocessor, if that may change what the code says."""
         return None
 
 

@@ -9,7 +9,7 @@ WITH candidates AS (
         tasks.* EXCLUDE (task_id),
         facts.* EXCLUDE (language, parseable, token_count),
         -- Blank code and code past a limit were never parsed.
-        coalesce(facts.parseable, false)
+        coalesce(facts.parseable OR accepted, false)
             AND NOT (rejects_broken_code AND coalesce(refused, false)) AS parseable,
         facts.parseable IS NULL AND NOT blank AS unmeasured,
         coalesce(facts.token_count, 0) AS token_count,

@@ -17,6 +17,8 @@ _ESCAPING_INCLUDE = re.compile(
 )
 _LINE_MARKER = re.compile(rf"({_HASH})(?={_GAP}(?:\d|line\b))", re.MULTILINE)
 _CONDITIONAL = re.compile(rf"{_HASH}{_GAP}i(?:{_SPLICE})*f", re.MULTILINE)
+# A macro that takes arguments or stands for more than a value, or a word that is split in two.
+_NEEDS_EXPANDING = re.compile(r"""define\s+\w+(?:\(|[ \t]+[^\s\d"'(/-])|\w\\\r?\n\w""")
 
 
 def _last_letter_of(word: str) -> re.Pattern[str]:
@@ -37,6 +39,11 @@ _SILENCERS = [
 
 def has_conditionals(code: str) -> bool:
     return ("#" in code or "%" in code) and bool(_CONDITIONAL.search(code))
+
+
+def needs_expanding(code: str) -> bool:
+    """Whether the file's own macros may hide a call, or its syntax, from a tool that reads text."""
+    return bool(_NEEDS_EXPANDING.search(code))
 
 
 def disarm(code: str) -> str:

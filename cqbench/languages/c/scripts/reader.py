@@ -6,7 +6,8 @@ from tree_sitter import Node
 from ...scripts.braced import BracedReader
 from ...scripts.reading import Facts
 from ...scripts.syntax_trees import COMMENTS, text_of
-from .edits import confine_includes, disarm, has_conditionals
+from .edits import confine_includes, disarm, has_conditionals, needs_expanding
+from .equivalents import equivalent
 
 _BRANCHES = {"preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef", "preproc_else"}
 
@@ -50,10 +51,20 @@ class LanguageReader(BracedReader):
                 statements.append(child)
         return statements or [child for child in block.children if child.type == ";"]
 
+    def tree_facts(self, root: Node) -> Facts:
+        # An old-style definition that returns a pointer reads as declarations and a bare block.
+        is_misread = any(child.type == "compound_statement" for child in root.children)
+        return {"has_error": True} if is_misread else {}
+
+    def equivalent(self, code: str) -> str:
+        return equivalent(code)
+
     def sources(self, code: str) -> Facts:
         disarmed = code if self.protocol["honors_markers"] else disarm(code)
         return {"for_defects": confine_includes(disarmed)}
 
     def to_preprocess(self, code: str) -> str | None:
-        may_hide = not self.protocol["honors_markers"] and has_conditionals(code)
+        may_hide = not self.protocol["honors_markers"] and (
+            has_conditionals(code) or needs_expanding(code)
+        )
         return self.sources(code)["for_defects"] if may_hide else None

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from ...scripts.braced import BracedReader
 from ...scripts.reading import Facts
+from . import equivalents
 from .wrapping import wrap
 
 # PMD's stack overflows at a depth that depends on what the JVM has compiled so far. A fixed limit
@@ -34,11 +35,20 @@ class LanguageReader(BracedReader):
             return {"too_deep": f"the syntax tree is deeper than {_MAX_DEPTH:,}"}
         return {}
 
+    def equivalent(self, code: str) -> str:
+        return equivalents.equivalent(code)
+
+    def for_lizard(self, code: str) -> str:
+        return equivalents.for_lizard(code)
+
     def sources(self, code: str) -> Facts:
-        lines = wrap(code)
+        closes_blind_spots = self.protocol["closes_blind_spots"]
+        lines = wrap(code, whole_lines=closes_blind_spots)
         text = "".join(f"{line.text}\n" for line in lines)
+        for_pmd = text if self.protocol["honors_markers"] else _without_markers(text)
         return {
-            "for_defects": text if self.protocol["honors_markers"] else _without_markers(text),
+            "for_defects": equivalents.for_pmd(for_pmd) if closes_blind_spots else for_pmd,
+            "is_balanced": closes_blind_spots and equivalents.is_balanced(code),
             "for_semgrep": text,
             "origins": [(line.number, line.shift) for line in lines],
         }

@@ -91,7 +91,11 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
             if errors.getFirstError() is not None:
                 raise errors.getFirstError()
         except (*refusals, _pmd("lang.ast.impl.javacc.MalformedSourceException")) as error:
-            return {"refusal": well_formed(str(error.getMessage()).splitlines()[0][:200])}
+            is_syntax = not isinstance(error, _pmd("lang.ast.SemanticException"))
+            return {
+                "refusal": well_formed(str(error.getMessage()).splitlines()[0][:200]),
+                "is_valid": settings["closes_blind_spots"] and is_syntax and _javac_parses(text),
+            }
         listener = listener_type()
         for words, rules in rule_sets.items():
             if not words or "\\u" in text or any(word in text for word in words):
@@ -110,6 +114,18 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
         return {"findings": [_finding(violation) for violation in violations]}
 
     return check
+
+
+def _javac_parses(text: str) -> bool:
+    """Tells code that is broken from code that PMD's grammar is behind."""
+    file = Path("CQBenchSubmission.java")  # in this process's private folder
+    file.write_text(text, "utf-8")
+    compiler = jpype.JClass("javax.tools.ToolProvider").getSystemJavaCompiler()
+    problems = jpype.JClass("javax.tools.DiagnosticCollector")()
+    with compiler.getStandardFileManager(problems, None, None) as files:
+        sources = files.getJavaFileObjects(file.name)
+        compiler.getTask(None, files, problems, None, None, sources).parse()
+    return all(str(each.getKind()) != "ERROR" for each in problems.getDiagnostics())
 
 
 def _rule_sets(wanted: set[str], triggers: dict[str, Any]) -> dict[tuple[str, ...], Any]:

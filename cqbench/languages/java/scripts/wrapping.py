@@ -4,7 +4,11 @@ import re
 from dataclasses import dataclass
 
 _LINE_END = re.compile(r"\r\n?")
-_LIFTED = re.compile(r"^[ \t]*((package|import)\s[\w$.*\s]{1,1000};)", re.MULTILINE)
+_NAMED = r"\s[\w$.*\s]{1,1000};"
+_LIFTED = re.compile(rf"^[ \t]*((package|import){_NAMED})", re.MULTILINE)
+_LIFTED_RUN = re.compile(
+    rf"^[ \t]*((package|import){_NAMED}(?:[ \t]*import{_NAMED})*)", re.MULTILINE
+)
 _PUBLIC_CLASS = re.compile(r"^[ \t]*public\s+class\b", re.MULTILINE)
 _METHOD_HEADER = re.compile(
     r"(?:^[ \t]*(?:public|protected|private)\s+|^[ \t]+|\n)(?:static\s+)?"
@@ -21,8 +25,10 @@ class Line:
     shift: int = 0  # added to a column here, gives the submitted column
 
 
-def wrap(code: str) -> list[Line]:
-    packages, imports, rest = _lift(_LINE_END.sub("\n", code))
+def wrap(code: str, *, whole_lines: bool = False) -> list[Line]:
+    """With `whole_lines`, imports that share a line are all lifted, and not just the first."""
+    lifted = _LIFTED_RUN if whole_lines else _LIFTED
+    packages, imports, rest = _lift(_LINE_END.sub("\n", code), lifted)
     body = _trimmed(rest)
     text = "\n".join(line.text for line in body)
     if not _PUBLIC_CLASS.search(text) or _METHOD_HEADER.search(text):
@@ -35,13 +41,13 @@ def wrap(code: str) -> list[Line]:
     return head + body
 
 
-def _lift(code: str) -> tuple[list[Line], list[Line], list[Line]]:
+def _lift(code: str, statements: re.Pattern[str]) -> tuple[list[Line], list[Line], list[Line]]:
     """The lines of the first package statement, of the imports, and of all the rest."""
     packages: list[Line] = []
     imports: list[Line] = []
     rest = [Line("", 1)]
     position = 0
-    for statement in _LIFTED.finditer(code):
+    for statement in statements.finditer(code):
         _extend(rest, code[position : statement.start()])
         lifted = [Line("", rest[-1].number, statement.start(1) - statement.start())]
         _extend(lifted, statement[1])

@@ -7,6 +7,7 @@ from typing import Any
 
 from ....runtime.scripts.serving import describe
 from ...scripts.stubs import NOT_IMPLEMENTED, STUB_WORD
+from .blind_spots import blind_spots
 from .tokens import python_tokens
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -28,9 +29,10 @@ def python_structure(code: str, protocol: dict[str, Any]) -> dict[str, Any]:
     except (SyntaxError, ValueError) as error:
         return {**facts, "parseable": False, "has_tree": False, "diagnostics": [describe(error)]}
     lines = code.encode().splitlines(keepends=True)
+    nodes = _nodes(tree)
     definitions = [
         _definition(node, lines, protocol["reads_declarations"])
-        for node in _nodes(tree)
+        for node in nodes
         if isinstance(node, Function)
     ]
     return {
@@ -39,6 +41,7 @@ def python_structure(code: str, protocol: dict[str, Any]) -> dict[str, Any]:
         "has_tree": True,
         "definitions": definitions,
         "diagnostics": [],
+        "unseen": blind_spots(code, nodes) if protocol["closes_blind_spots"] else [],
     }
 
 
