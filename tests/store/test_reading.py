@@ -125,10 +125,15 @@ def test_a_released_store_opens_whole_and_takes_more(released, tmp_path, monkeyp
         write_rows(tmp_path / "benchmark" / name, read_rows(STARTER / name)[:2])
     held = write_rows(tmp_path / "hurried.jsonl", read_rows(HURRIED)[:2])
     flags = ["--benchmark", tmp_path / "benchmark", "--store", store]
-    for name in "ab":
-        assert "Already in the store: 1 " in cqbench("sweep", held, f"{name}={held}", *flags).stderr
+    ranks = "SELECT DISTINCT model FROM leaderboard WHERE rank IS NOT NULL ORDER BY model"
+    cqbench("sweep", f"new={held}", *flags)
+    stored["models"] = stored["models"].drop_columns("ranked")
     holds_all(stored)
     holds_all(stock_rows(store, monkeypatch))
+    # Rows of an earlier revision of `corrected` are ranked again once they are scored again.
+    assert ask(store, ranks) == [("new",)]
+    assert "Already in the store: 1 " in cqbench("sweep", held, f"new={held}", *flags).stderr
+    assert ask(store, ranks) == [("hurried",), ("new",)]
 
 
 def test_a_released_stores_suites(tmp_path):
