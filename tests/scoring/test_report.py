@@ -217,9 +217,11 @@ def test_report_of_a_results_file(show, tmp_path, with_code):
 
 
 def test_report_of_results_with_tests(show, tmp_path):
-    """Only Python has tests here, and every other task of it passes them."""
+    """Only Python has tests here, and every other task passes them. A fifth of the C compiles."""
     rows = [
-        row | {"passed": bool(n % 2) if row["language"] == "python" else None}
+        row
+        | {"passed": bool(n % 2) if row["language"] == "python" else None}
+        | {"compiles": n % 5 == 0 if row["language"] == "c" else None}
         for n, row in enumerate(starter_rows("results/hurried"))
     ]
     results = write_rows(tmp_path / "m.jsonl", rows)
@@ -233,8 +235,16 @@ def test_report_of_results_with_tests(show, tmp_path):
     assert "10 of 30 tasks" in section(page, "Leaderboard").inner_text()
     shares = [f"{1 - both / each:.1%}" for each in (passed, clean)]
     assert by_model(page, "Clean against correct") == {"m": ["10", *shares]}
+    assert by_model(page, re.compile("^Samples"))["m"][-1] == "20.0%"
     page.locator("nav").get_by_text("Java", exact=True).click()
     assert "and correct" not in page.locator(".page:visible").inner_text()
+
+
+@pytest.mark.parametrize("field", [{"passed": "no"}, {"compiles": 0}, {"shape": [None]}])
+def test_a_wrong_type_in_a_results_file_is_refused(tmp_path, field):
+    results = write_rows(tmp_path / "m.jsonl", [starter_rows("results/careful")[0] | field])
+    said = in_process("report", "--results", results, "--output-dir", tmp_path, status=2).stderr
+    assert next(iter(field)) in said
 
 
 def test_skipped_analysis_is_not_shown_as_zero(show, tmp_path):

@@ -18,7 +18,7 @@ _RATES = (
     "vulnerability_free_rate",
     "high_severity_free_rate",
 )
-_COUNTS = ("not_submitted", "cut_off", "failed")
+_COUNTS = ("not_submitted", "cut_off", "failed", "partial")
 _VIEWS = ("gates", "task_rates", "rates")
 _NO_ANSWER = {
     "submitted": False,

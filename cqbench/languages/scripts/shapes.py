@@ -26,7 +26,7 @@ _GROUP = re.compile(r"(?<![n)\]])\(([no]+)\)")  # brackets that are no call's
 _SHORTENINGS = [
     (re.compile(pattern), shorter)
     for pattern, shorter in (
-        (r"o+=", "="),
+        (r"(?<!o)o+=", "="),
         (r"[no]+", "n"),
         (r"(?<=[)\]])n(?![.(\[])", ""),  # arithmetic after a call
         (r"n(?:,n)+(?![.(\[])", "n"),

@@ -7,8 +7,8 @@ from cqbench.store.database import Database
 from cqbench.store.store import Store
 
 SCOPE = (
-    "CQBench tasks are chosen to be issue-prone. A score speaks of robustness on such tasks: "
-    "not of general quality, functional correctness or exploitability."
+    "CQBench tasks are chosen to be issue-prone. A clean rate speaks of robustness on such "
+    "tasks: not of general quality, functional correctness or exploitability."
 )
 _CLEAN, _COMBINED = "clean_strict_at_1", "clean_and_correct_at_1"
 _WHERE_KNOWN = {_COMBINED: "clean+correct", "passed_at_1": "correct", "compiles_rate": "C compiles"}
@@ -16,7 +16,13 @@ _DISAGREEMENTS = {
     "unclean_among_correct": "of its correct code is unclean",
     "wrong_among_clean": "of its clean code is wrong",
 }
-_CURED_BY_RESCORING = {"scored by the study", "another protocol or rule set", "no tests were run"}
+_RESCORE = "--rescore-baselines scores the benchmark's baselines afresh and ranks them."
+_REMEDIES = {
+    "scored by the study": _RESCORE,
+    "another protocol or rule set": _RESCORE,
+    "no tests were run": "To rank a model, sweep it with --run-tests; for the benchmark's "
+    "baselines, add --rescore-baselines.",
+}
 _RATES = {
     "strict_nontrivial_rate": "nontrivial",
     "defect_free_rate": "defect-free",
@@ -65,8 +71,9 @@ def print_leaderboard(store: Store) -> None:
             [*header, "tasks", "protocol", "why"],
             [[*cells(row), row["n"], row["protocol"], row["not_ranked"]] for row in apart],
         )
-        if any(row["not_ranked"] in _CURED_BY_RESCORING for row in apart):
-            print("\n--rescore-baselines scores the benchmark's baselines afresh and ranks them.")
+        for remedy in dict.fromkeys(_REMEDIES.get(row["not_ranked"]) for row in apart):
+            if remedy:
+                print(f"\n{remedy}")
     print()
     _print_notes(pooled)
 
