@@ -32,6 +32,7 @@ nav:
       - guides/scoring.md
       - guides/correctness.md
       - guides/generating.md
+      - guides/datasets.md
       - guides/comparing.md
       - guides/reports.md
       - guides/questions.md

@@ -29,7 +29,9 @@ WITH histograms AS (
     FROM query_table(chosen) AS pair
     JOIN query_table(shares) AS ours ON ours.model = pair.model
     JOIN query_table(shares) AS theirs
-        ON theirs.model = pair.baseline AND theirs.task_id = ours.task_id
+        ON theirs.model = pair.baseline
+        AND theirs.task_id = ours.task_id
+        AND theirs.language = ours.language
     GROUP BY ALL
 ),
 

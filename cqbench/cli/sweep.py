@@ -8,14 +8,20 @@ from cqbench.languages.registry import LANGUAGES
 
 @click.command("sweep")
 @click.argument("predictions", nargs=-1)
-@options.benchmark
+@click.option(
+    "--benchmark",
+    metavar="FOLDER",
+    help="A benchmark's folder, an official checkout, `starter`, or `cqbench-v1` once fetched. "
+    "Without one, the rows give their own tasks and languages.",
+)
 @options.store
 @click.option(
     "--language",
     "languages",
     type=click.Choice(LANGUAGES),
     multiple=True,
-    help="Only this language; may be repeated. A stored model keeps its other languages.",
+    help="Only this language, which is also that of rows that give none; may be repeated. A "
+    "stored model keeps its other languages.",
 )
 @click.option(
     "--rescore-baselines",

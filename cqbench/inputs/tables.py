@@ -63,7 +63,11 @@ def delimited_rows(file: Location) -> Rows:
 
 def _rows(batches: Iterable[pa.RecordBatch]) -> Rows:
     for batch in batches:
-        # No row's time is ever used, and Python's own types cannot hold every one.
+        # Python's own types cannot hold every time, so it is read as text, or left out if nested.
+        for number, each in enumerate(batch.schema):
+            if pa.types.is_timestamp(each.type):
+                in_utc = batch[number].cast(pa.timestamp(each.type.unit))
+                batch = batch.set_column(number, each.name, in_utc.cast(pa.string()))
         kept = [
             number
             for number, each in enumerate(batch.schema)

@@ -1,6 +1,7 @@
 """Finds a benchmark's files and the rules that belong to it, for every command that takes one."""
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.paths import MAPPINGS, STARTER, fetched
+from cqbench.core.terminal import tell
 from cqbench.inputs.records import SUFFIXES
 from cqbench.languages.registry import DEFECTS
 from cqbench.scoring.mappings import mapping_file
@@ -24,9 +26,10 @@ from cqbench.scoring.rulebook import (
     read_rulebook,
 )
 from cqbench.scoring.task_tests import Tests, read_tests
-from cqbench.scoring.tasks import read_task_table
+from cqbench.scoring.tasks import TASKS, read_task_table
 
 OFFICIAL = "cqbench-v1"
+_STARTER_RULES = STARTER / "rules/semgrep.yaml"
 THRESHOLD = 3  # an output with this many findings counts towards selecting its task
 
 
@@ -51,8 +54,10 @@ class Benchmark:
     references_file: Location
 
     @staticmethod
-    def find(given: PathLike) -> "Benchmark":
+    def find(given: PathLike | None) -> "Benchmark":
         """From a folder, an official checkout, or the name `starter` or `cqbench-v1`."""
+        if given is None:
+            return NoBenchmark()
         folder = Location.of(given)
         if given in ("starter", OFFICIAL) and not folder.exists():
             folder = Location.of(fetched_release() if given == OFFICIAL else STARTER)
@@ -153,9 +158,7 @@ class Benchmark:
             return Benchmark(self.tasks_file.target, self.references_file)._own_files()
         rules = self.folder / manifest.rules if manifest.rules else next(iter(in_folder), None)
         mappings = self.folder / manifest.mappings if manifest.mappings else None
-        return Location.of(rules or STARTER / "rules/semgrep.yaml"), Location.of(
-            mappings or MAPPINGS
-        )
+        return Location.of(rules or _STARTER_RULES), Location.of(mappings or MAPPINGS)
 
     def manifest(self) -> BenchmarkManifest:
         file = self.folder / "manifest.json"
@@ -166,6 +169,42 @@ class Benchmark:
             return BenchmarkManifest.model_validate({} if foreign and self.is_official else fields)
         except (ValueError, ValidationError) as error:
             raise InputError(f"{file} is not a benchmark's manifest: {error}") from None
+
+
+class NoBenchmark(Benchmark):
+    """For code that answers no benchmark: it has no tasks, no baselines and the default rules."""
+
+    def __init__(self) -> None:
+        super().__init__(Location.of(os.devnull), Location.of(os.devnull))
+
+    @property
+    def places(self) -> list[Location]:
+        return []
+
+    @cached_property
+    def tasks(self) -> pa.Table:
+        return TASKS.empty_table()
+
+    @cached_property
+    def tests(self) -> dict[str, Tests]:
+        return {}
+
+    def files_in(self, name: str) -> dict[str, Location]:
+        return {}
+
+    def rulebook_files(
+        self, rules: PathLike | None = None, mappings: PathLike | None = None
+    ) -> tuple[Location, Location]:
+        if _is_checkout(release := Location.of(fetched_release())):
+            defaults = release / OFFICIAL_RULES, release / "mappings"
+        else:
+            defaults = Location.of(_STARTER_RULES), Location.of(MAPPINGS)
+            if not rules:
+                tell(
+                    "Only the starter's few security rules are in use. `cqbench fetch` gets the "
+                    "official 1,847, which are then the default."
+                )
+        return Location.of(rules or defaults[0]), Location.of(mappings or defaults[1])
 
 
 def _folders_around(file: Location) -> list[Location]:

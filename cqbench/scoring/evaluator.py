@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import pyarrow as pa
 from pydantic import ValidationError
@@ -18,7 +18,7 @@ from cqbench.core.paths import QUERIES
 from cqbench.execution.trials import TrialWorker
 from cqbench.inputs.records import well_formed
 from cqbench.inputs.replies.extraction import extract_code
-from cqbench.languages.registry import LANGUAGES
+from cqbench.languages.registry import LANGUAGES, NAMES_IN_WORDS, language_named, language_of_reply
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
@@ -45,7 +45,7 @@ class Finding:
 class Verdict:
     """The fields are those of the view `gates`. A count is None if its analyzer did not finish."""
 
-    task_id: str
+    task_id: str | None
     status: str
     clean_strict: bool | None
     strict_nontrivial: bool
@@ -59,12 +59,15 @@ class Verdict:
     passed: bool | None = None  # None if there were no tests to run
     test_outcome: str | None = None
     test_error: str | None = None
+    language: str = ""
 
 
 _FINDING_COLUMNS = ["sample", *(field.name for field in fields(Finding))]
 _GATE_COLUMNS = [field.name for field in fields(Verdict) if field.name not in ("code", "findings")]
+_NO_TASK = ""  # in place of an id, since SQL joins no nulls
 _GATES = f"SELECT {', '.join(_GATE_COLUMNS)} FROM gates ORDER BY sample"
 
+Item = TypeVar("Item")
 GivenTests = str | Mapping[str, Any] | None  # as in a task's `tests`
 
 
@@ -75,7 +78,8 @@ class Evaluator:
     interrupted, and a forked child starts analyzers of its own.
     """
 
-    def __init__(self, benchmark: PathLike = "starter", method: Method = Method()) -> None:  # noqa: B008
+    def __init__(self, benchmark: PathLike | None = "starter", method: Method = Method()) -> None:  # noqa: B008
+        """With no `benchmark` there are no tasks, and the rules are the default ones."""
         found = Benchmark.find(benchmark)
         self._tasks, self._targets = found.tasks, found.targets
         self._judge = Judge(found, method)
@@ -101,16 +105,31 @@ class Evaluator:
         """Score code for a task; with `extract`, the code in a raw reply."""
         return self.score_batch([(task_id, text)], extract=extract, tests=[tests])[0]
 
+    def score_text(
+        self,
+        text: str,
+        language: str | None = None,
+        *,
+        extract: bool = False,
+        tests: GivenTests = None,
+    ) -> Verdict:
+        """Score code that answers no task. A raw reply's fence may give the language."""
+        return self.score_batch(
+            [(None, text)], language=[language], extract=extract, tests=[tests]
+        )[0]
+
     def score_batch(
         self,
-        samples: Iterable[tuple[str, str]],
+        samples: Iterable[tuple[str | None, str]],
         *,
+        language: str | Sequence[str | None] | None = None,
         extract: bool = False,
         tests: Sequence[GivenTests] | None = None,
     ) -> list[Verdict]:
         """Score (task id, text) pairs, in order. Much quicker than one call each.
 
-        `tests` has an item for each sample: tests in place of its task's, or None.
+        The id is None for a text that answers no task. `language` is then its language: one for
+        all samples, or a list. `tests` is a list too: tests in place of each task's, or None.
         """
         if self._closed:
             raise CqbenchError(CLOSED)
@@ -119,12 +138,15 @@ class Evaluator:
             raise InputError(
                 f"`samples` is {quoted(samples)}. Give a list of (task id, text) pairs."
             )
-        rows = [self._row(number, sample, extract) for number, sample in enumerate(samples)]
-        if tests is None:
-            tests = [None] * len(rows)
-        if not isinstance(tests, list | tuple) or len(tests) != len(rows):
-            raise InputError("Give `tests` a list with an item for each sample.")
-        for row, given in zip(rows, tests, strict=True):
+        samples = list(samples)
+        if isinstance(language, str):
+            language = [language] * len(samples)
+        named = _one_each("language", language, len(samples))
+        rows = [
+            self._row(number, sample, named[number], extract)
+            for number, sample in enumerate(samples)
+        ]
+        for row, given in zip(rows, _one_each("tests", tests, len(rows)), strict=True):
             row["tests"] = self._tests_for(row, given)
         if not rows:
             return []
@@ -185,7 +207,8 @@ class Evaluator:
         with self._querying:
             if self._tests is not None:
                 self._judge.database.register(test_runs=pa.Table.from_pylist(runs, TEST_RUNS))
-            tasks = self._tasks.take(sorted({row["position"] for row in rows}))
+            positions = sorted({row["position"] for row in rows} - {None})
+            tasks = self._tasks.take(pa.array(positions, pa.int32()))
             judged = self._judge.judge(samples, facts, tasks, _GATES)
             verdicts = judged["verdicts"].to_pylist()
             found = judged["findings"].select(_FINDING_COLUMNS).to_pylist()
@@ -193,7 +216,7 @@ class Evaluator:
         for finding in found:
             findings[finding.pop("sample")].append(Finding(**finding))
         return [
-            Verdict(**verdict, code=row["code"], findings=own)
+            Verdict(**verdict | {"task_id": row["task_id"] or None}, code=row["code"], findings=own)
             for verdict, row, own in zip(verdicts, rows, findings, strict=True)
         ]
 
@@ -203,7 +226,8 @@ class Evaluator:
         if self._tests is None:
             raise InputError("Tests are run only with Method(run_tests=True).")
         if row["language"] != TESTED_LANGUAGE:
-            raise InputError(f"Only Python's tests can be run, and {row['task_id']} is not Python.")
+            name = row["task_id"] or f"sample {row['sample']}"
+            raise InputError(f"Only Python's tests can be run, and {name} is not Python.")
         try:
             return TESTS.validate_python(given)
         except ValidationError:
@@ -211,25 +235,48 @@ class Evaluator:
                 f"The tests of sample {row['sample']} are {quoted(given)}. {SHAPE}"
             ) from None
 
-    def _row(self, number: int, sample: tuple[str, str], extract: bool) -> dict[str, Any]:
+    def _row(
+        self, number: int, sample: tuple[str | None, str], language: str | None, extract: bool
+    ) -> dict[str, Any]:
         if isinstance(sample, str | Mapping) or not isinstance(sample, Sized) or len(sample) != 2:
             raise InputError(f"Sample {number} is {quoted(sample)}. Give a (task id, text) pair.")
         task_id, text = sample
         target = self._targets.get(task_id) if isinstance(task_id, str) else None
-        if target is None:
-            raise InputError(
-                f"Unknown task id {quoted(task_id)}. `task_ids` lists the benchmark's."
+        if target is None and task_id is not None:
+            remedy = (
+                "`task_ids` lists the benchmark's" if self._targets else "There is no benchmark"
             )
+            raise InputError(f"Unknown task id {quoted(task_id)}. {remedy}.")
         if not isinstance(text, str):
-            raise InputError(f"The text for {task_id} is not a string but {quoted(text)}.")
-        syntax = LANGUAGES[target.language].reply_syntax
-        code = well_formed(extract_code(text, syntax, target.name) if extract else text)
-        key = code_key(target.language, code)
+            name = task_id or f"sample {number}"
+            raise InputError(f"The text for {name} is not a string but {quoted(text)}.")
+        position, language, function = target or (None, _language(language, text, extract), None)
+        syntax = LANGUAGES[language].reply_syntax
+        code = well_formed(extract_code(text, syntax, function) if extract else text)
         return {
-            "task_id": task_id,
+            "task_id": task_id or _NO_TASK,
             "sample": number,
             "submitted": True,
             "code": code,
-            "key": key,
-            **target._asdict(),
+            "key": code_key(language, code),
+            "position": position,
+            "language": language,
+            "name": function,
         }
+
+
+def _language(given: object, text: str, extract: bool) -> str:
+    """A reply that names none is still scored, so that a model's refusal is no caller's error."""
+    if given is None and extract:
+        return language_of_reply(text) or next(iter(LANGUAGES))
+    if language := language_named(given):
+        return language
+    raise InputError(f"`language` is {quoted(given)}. Without a task, give {NAMES_IN_WORDS}.")
+
+
+def _one_each(name: str, given: Sequence[Item] | None, count: int) -> Sequence[Item | None]:
+    if given is None:
+        return [None] * count
+    if not isinstance(given, list | tuple) or len(given) != count:
+        raise InputError(f"Give `{name}` a list with an item for each sample.")
+    return given

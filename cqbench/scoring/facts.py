@@ -27,6 +27,7 @@ _DEFINITION = pa.struct(
         "statement_count": pa.int32(),
         "explicit_stub": pa.bool_(),
         "constant_noop_only": pa.bool_(),
+        "may_be_empty": pa.bool_(),  # it is a constructor, or is declared to be abstract
     }
 )
 _FUNCTION = pa.struct(
@@ -59,6 +60,7 @@ FACTS = pa.schema(
         "lexical_tokens": TEXTS,
         "shape": pa.list_(pa.int32()),  # a digest of each different statement
         "definitions": pa.list_(_DEFINITION),
+        "has_statements": pa.bool_(),  # it has a function, or else computes or declares something
         "complexity_status": pa.string(),
         "function_count_detected": pa.int32(),
         "functions": pa.list_(_FUNCTION),

@@ -35,7 +35,7 @@ _SAMPLES_AT_ONCE = 10_000
 _ODC_COLUMNS = ["odc_type", "heading", "label", "categories"]
 _VERDICTS = f"""
 SELECT {", ".join(VERDICTS.names)} FROM judged_samples JOIN judged_complexity USING (key)
-ORDER BY position, sample
+ORDER BY position, task_id, sample
 """
 _FINDINGS = "FROM judged_findings ORDER BY task_id, sample, kind, number"
 
@@ -48,7 +48,6 @@ class Judge:
         require_type(Method, method=method)
         protocol = PROTOCOLS[method.protocol]
         tasks = benchmark.tasks
-        self._languages = set(languages or tasks["language"].unique().to_pylist())
         self.rulebook = rulebook = (
             Rulebook()
             if method.structural_only
@@ -90,7 +89,7 @@ class Judge:
         self.database.override(defect_rules=rules)
         if not method.structural_only:
             rulebook.check(
-                self._languages,
+                set(languages or tasks["language"].unique().to_pylist() or LANGUAGES),
                 rules.filter(rules["scored"])["language"].to_pylist(),
                 method.other_versions,
             )
@@ -113,8 +112,9 @@ class Judge:
         """Analyze each distinct piece of code once, then write every model's tables."""
         if not models:
             return {}
-        self.rulebook.require_rules_for(self._languages)
-        results = compute(self.analysis, inputs_of(models), resources, checkpoints, scratch)
+        inputs = inputs_of(models)
+        self.rulebook.require_rules_for(inputs.keys)
+        results = compute(self.analysis, inputs, resources, checkpoints, scratch)
         additions = {}
         for number, staged in enumerate(models):
             addition = additions[staged.name] = Addition(self._entry(staged), scratch / str(number))

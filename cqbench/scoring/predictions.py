@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from cqbench.core.faults import Faults, RowError, quoted
 from cqbench.core.locations import Location
 from cqbench.inputs.answers import Answer, Columns
 from cqbench.inputs.groups import Group
+from cqbench.inputs.models import Model
 from cqbench.inputs.records import Record, read_records, well_formed
 from cqbench.inputs.replies.extraction import extract_code
 from cqbench.inputs.replies.scanner import is_fenced
@@ -33,6 +34,13 @@ class Sample(NamedTuple):
     raw_text: str | None = None
     finish_reason: str | None = None
 
+    @classmethod
+    def of(cls, task_id: str, number: int, answer: Answer, code: str) -> Self:
+        reply = answer.reply
+        submitted = bool(answer.column or (reply and reply.strip()))
+        raw_text = None if answer.column == "completion" and reply == code else reply
+        return cls(task_id, number, submitted, code, raw_text, answer.finish_reason)
+
 
 class Predictions:
     """Iterate over it for the samples. After that, `reader.models` says whose each group is."""
@@ -54,30 +62,13 @@ class Predictions:
         self.reader = SampleReader(Tasks(targets, self._find_id), columns, one_each=one_each)
 
     def __iter__(self) -> Iterator[tuple[Group, Sample]]:
-        fenced: Counter[tuple[Group, str | None]] = Counter()
-        with_code: set[Group] = set()
+        check = CodeCheck(self._columns)
         for group, task_id, number, answer, _ in self.reader.read(self._sources):
-            code, reply = answer.code, answer.reply
-            if code is None:
-                code = self._code_in(answer, task_id)
-            elif is_fenced(code) and not self._columns.code:
-                fenced[group, answer.column] += 1
-            submitted = bool(answer.column or (reply and reply.strip()))
-            if group not in with_code and self._is_code(code, answer, task_id):
-                with_code.add(group)
-            raw_text = None if answer.column == "completion" and reply == code else reply
-            yield group, Sample(task_id, number, submitted, code, raw_text, answer.finish_reason)
-        self._require_code(fenced, with_code)
-
-    def _is_code(self, code: str, answer: Answer, task_id: str) -> bool:
-        """A reply without code is taken whole, and may be an error's text or a list in a cell."""
-        _, language, name = self._targets[task_id]
-        syntax = LANGUAGES[language].reply_syntax
-        is_marked = answer.code is not None or is_fenced(answer.reply or "")
-        return bool(
-            code.strip()
-            and (is_marked or syntax.looks_like_code(code) or syntax.defines(name, code))
-        )
+            _, language, name = self._targets[task_id]
+            code = self._code_in(answer, task_id) if answer.code is None else answer.code
+            check.add(group, answer, code, language, name)
+            yield group, Sample.of(task_id, number, answer, code)
+        check.require_code(self.reader.models)
 
     def _code_in(self, answer: Answer, task_id: str) -> str:
         _, language, name = self._targets[task_id]
@@ -116,12 +107,31 @@ class Predictions:
             raise RowError(f"unknown task id {quoted(task_id)}", remedy)
         return task_id
 
-    def _require_code(
-        self, fenced: Counter[tuple[Group, str | None]], with_code: set[Group]
-    ) -> None:
-        """A file that is not understood must not be scored as a bad model."""
+
+class CodeCheck:
+    """A file that is not understood must not be scored as a bad model."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._is_told = bool(columns.code)  # that the texts are code, whatever they look like
+        self._fenced: Counter[tuple[Group, str | None]] = Counter()
+        self._with_code: set[Group] = set()
+
+    def add(self, group: Group, answer: Answer, code: str, language: str, target: str = "") -> None:
+        if answer.code is not None and is_fenced(code):
+            self._fenced[group, answer.column] += 1
+        if group in self._with_code or not code.strip():
+            return
+        # A reply without code is taken whole, and may be an error's text or a list in a cell.
+        syntax = LANGUAGES[language].reply_syntax
+        is_marked = answer.code is not None or is_fenced(answer.reply or "")
+        if is_marked or syntax.looks_like_code(code) or syntax.defines(target, code):
+            self._with_code.add(group)
+
+    def require_code(self, models: Iterable[Model]) -> None:
+        if self._is_told:
+            return
         faults = Faults()
-        for (group, column), count in fenced.items():
+        for (group, column), count in self._fenced.items():
             # One fenced answer among several is the model's own fault.
             if count > _FENCED_SHARE * group.answers and (count > 1 or group.answers == 1):
                 faults.add(
@@ -130,8 +140,8 @@ class Predictions:
                     f"Add --reply-column {column} to take the code out of them, or --code-column "
                     f"{column} to score them as they are.",
                 )
-        for model in () if self._columns.code else self.reader.models:
-            if with_code.isdisjoint(model.groups):
+        for model in models:
+            if self._with_code.isdisjoint(model.groups):
                 faults.add(
                     model.groups[0].source.file,
                     f"no reply of {quoted(model.name)} holds code, only reasoning or other text",

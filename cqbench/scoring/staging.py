@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from cqbench.core.digests import code_key
+from cqbench.core.errors import InputError
 from cqbench.engine.driver import Inputs
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.groups import Group
@@ -16,13 +17,16 @@ from cqbench.inputs.models import Model
 from cqbench.inputs.sources import Source
 from cqbench.inputs.staging import Stage, with_texts
 from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.datasets import Dataset
 from cqbench.scoring.predictions import Predictions, Sample
 from cqbench.scoring.tables import SAMPLES
+
+_STAGED = SAMPLES.remove(SAMPLES.get_field_index("model"))
 
 
 @dataclass
 class Staged:
-    """One model's samples, with an empty one for each task that it left out."""
+    """One model's samples, with an empty one for each of a benchmark's tasks that it left out."""
 
     model: Model
     languages: list[str]
@@ -63,14 +67,13 @@ def stage(
     quiet: bool = False,
 ) -> list[Staged]:
     targets = benchmark.targets
-    rows = Stage(scratch, SAMPLES.remove(SAMPLES.get_field_index("model")))
+    rows = Stage(scratch, _STAGED)
     sums: dict[Group, Counter[str]] = defaultdict(Counter)
     present: dict[Group, set[str]] = defaultdict(set)
 
     def add(group: Group, sample: Sample) -> None:
         if (language := targets[sample.task_id].language) in languages:
-            row = {**sample._asdict(), "language": language, "key": code_key(language, sample.code)}
-            rows.add((group, language), row, len(sample.code) + len(sample.raw_text or ""))
+            _add(rows, group, sample, language)
 
     predictions = Predictions(sources, targets, columns, benchmark.tasks_file, one_each=one_each)
     for group, sample in predictions:
@@ -89,6 +92,28 @@ def stage(
     return staged
 
 
+def stage_dataset(
+    sources: Sequence[Source], languages: Collection[str], columns: Columns, scratch: Path
+) -> list[Staged]:
+    """Without a benchmark, a model has just the tasks that its rows have."""
+    rows = Stage(scratch, _STAGED)
+    sums: dict[Group, Counter[str]] = defaultdict(Counter)
+    dataset = Dataset(sources, languages, columns)
+    for group, sample, language, extra in dataset:
+        sums[group][language] += _digest((*sample, language, sorted(extra.items())))
+        if language in languages:
+            _add(rows, group, sample, language, extra)
+    dataset.reader.tell_what_was_read()
+    staged = []
+    for model in dataset.reader.models:
+        total = sum((sums[group] for group in model.groups), Counter[str]())
+        if not total.keys().isdisjoint(languages):
+            staged.append(Staged(model, sorted(languages), rows, total))
+    if not staged:
+        raise InputError(f"No row is in {' or '.join(sorted(languages))}. Check --language.")
+    return staged
+
+
 def inputs_of(models: Collection[Staged]) -> Inputs:
     keys: dict[str, set[str]] = defaultdict(set)
     for staged in models:
@@ -103,5 +128,14 @@ def inputs_of(models: Collection[Staged]) -> Inputs:
     return Inputs(keys, read)
 
 
-def _digest(sample: Sample) -> int:
+def _add(
+    rows: Stage, group: Group, sample: Sample, language: str, extra: dict[str, str] | None = None
+) -> None:
+    row = sample._asdict()
+    row |= {"language": language, "key": code_key(language, sample.code), "extra": extra}
+    texts = sample.code, sample.raw_text or "", *(extra or {}).values()
+    rows.add((group, language), row, sum(map(len, texts)))
+
+
+def _digest(sample: tuple[object, ...]) -> int:
     return int.from_bytes(hashlib.sha256("\0".join(map(str, sample)).encode()).digest())

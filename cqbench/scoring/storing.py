@@ -37,15 +37,21 @@ _FAILURES = """
 SELECT model, bool_or(regexp_matches(failure, 'Killed|stalled')) AS by_machine
 FROM verdicts WHERE failure IS NOT NULL GROUP BY model
 """
+# Without a benchmark, the tasks are those that some model has answered.
+_ANSWERED_TASKS = """
+SELECT task_id, min(language) AS language FROM verdicts GROUP BY task_id ORDER BY task_id
+"""
+_NO_BENCHMARK = "Name that benchmark with --benchmark, or give another --store."
 
 
 def section_for(store: Location, manifest: Manifest, benchmark: Benchmark) -> ScoringSection:
     """The manifest's scoring section. Refuses a store with results for another benchmark."""
     section = manifest.section(ScoringSection)
     if (stored := section.benchmark) and stored.digest != benchmark.digest:
+        versions = ", ".join(stored.versions) or "no benchmark"
         raise InputError(
-            f"{store} holds results for other tasks ({stored.tasks:,} of "
-            f"{', '.join(stored.versions)}). Give each benchmark a --store of its own."
+            f"{store} holds results for other tasks ({stored.tasks:,} of {versions}). "
+            + ("Give each benchmark a --store of its own." if benchmark.versions else _NO_BENCHMARK)
         )
     return section
 
@@ -152,13 +158,15 @@ class StoredModels:
         models = model_table(self.entries, ranked_scoring)
         with change.connect(models=models, tasks=benchmark.tasks) as database:
             resamples = update_resamples(database, changed)
+            tasks = benchmark.tasks
+            if not tasks:
+                answered = database.query(_ANSWERED_TASKS)
+                tasks = pa.concat_tables([tasks, answered], promote_options="default")
         change.drop(section.folder)
-        section.folder = change.add(
-            {"tasks": benchmark.tasks, "models": models, "resamples": resamples}
-        )
+        section.folder = change.add({"tasks": tasks, "models": models, "resamples": resamples})
         section.ranked_scoring = ranked_scoring
         section.benchmark = BenchmarkEntry(
-            versions=benchmark.versions, tasks=len(benchmark.tasks), digest=benchmark.digest
+            versions=benchmark.versions, tasks=len(tasks), digest=benchmark.digest
         )
         change.commit(section)
 

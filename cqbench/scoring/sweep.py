@@ -3,16 +3,18 @@
 from collections.abc import Iterable
 
 from cqbench.core.errors import InputError, require_type
+from cqbench.core.faults import quoted
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.scratch import Scratch
 from cqbench.engine.jobs import Resources
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Given, find_sources
+from cqbench.languages.registry import LANGUAGES, NAMES_IN_WORDS
 from cqbench.scoring.baselines import Baselines
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
-from cqbench.scoring.staging import stage
+from cqbench.scoring.staging import stage, stage_dataset
 from cqbench.scoring.storing import StoredModels, section_for
 from cqbench.scoring.testing import Tester, require_runnable
 from cqbench.store.store import Store
@@ -22,7 +24,7 @@ from cqbench.store.transaction import check_store, transaction
 def sweep(
     predictions: Given,
     *,
-    benchmark: PathLike,
+    benchmark: PathLike | None = None,
     store: PathLike,
     languages: str | Iterable[str] = (),
     overwrite: bool = False,
@@ -34,6 +36,7 @@ def sweep(
     """Score the models that the store does not have yet, and return it open.
 
     `predictions` are files, folders or `NAME=PATH`, or a mapping from model name to path.
+    Without a `benchmark`, the rows give their own tasks and languages.
     """
     require_type(bool, overwrite=overwrite, rescore_baselines=rescore_baselines)
     require_type(Resources, resources=resources)
@@ -44,10 +47,16 @@ def sweep(
     if not (sources or tasks.files_in("results") or rescore_baselines):
         raise InputError("There is nothing to score. Name at least one file of predictions.")
     section_for(location, check_store(location), tasks)
+    if benchmark is None and (method.run_tests or rescore_baselines):
+        raise InputError("--run-tests and --rescore-baselines need a --benchmark.")
     if method.run_tests:
         require_runnable(tasks, resources)
-    with Scratch() as scratch, Judge(tasks, method, chosen) as judge:
-        staged = stage(sources, tasks, chosen, columns, scratch / "predictions")
+    known = chosen if benchmark or languages else ()  # otherwise only the rows can tell
+    with Scratch() as scratch, Judge(tasks, method, known) as judge:
+        if benchmark is None:
+            staged = stage_dataset(sources, chosen, columns, scratch / "predictions")
+        else:
+            staged = stage(sources, tasks, chosen, columns, scratch / "predictions")
         baselines = Baselines(tasks, chosen, rescore=rescore_baselines)
         with transaction(location) as change:
             stored = StoredModels(change, tasks, judge)
@@ -67,6 +76,10 @@ def chosen_languages(benchmark: Benchmark, given: str | Iterable[str]) -> set[st
     require_type(Iterable, languages=given)
     wanted = {given} if isinstance(given, str) else set(map(str, given))
     present = {target.language for target in benchmark.targets.values()}
+    if not present:
+        if unknown := wanted - LANGUAGES.keys():
+            raise InputError(f"The language is {quoted(min(unknown))}. Give {NAMES_IN_WORDS}.")
+        return wanted or set(LANGUAGES)
     if absent := wanted - present:
         raise InputError(
             f"The benchmark has no {' or '.join(sorted(absent))} tasks. It has "

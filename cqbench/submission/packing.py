@@ -16,7 +16,7 @@ from cqbench.suites.problems import SEABORN_FOLDER, Problems
 
 def pack_sweep(predictions: Sequence[str], options: Mapping[str, Any]) -> Parcel:
     parcel = Parcel(["sweep"], predictions, options)
-    benchmark = None if is_uri(options["--benchmark"]) else _add_benchmark(parcel)
+    benchmark = None if is_uri(options["--benchmark"] or "") else _add_benchmark(parcel)
     _add_rulebook(parcel)
     if parcel.store:
         manifest = check_store(parcel.store)
@@ -47,7 +47,8 @@ def _add_benchmark(parcel: Parcel) -> Benchmark:
     files = [benchmark.tasks_file, benchmark.references_file]
     for part in ("results", "baselines") if options["--rescore-baselines"] else ("results",):
         files += benchmark.files_in(part).values()
-    options["--benchmark"] = parcel.add(benchmark.folder, files)
+    if options["--benchmark"] is not None:
+        options["--benchmark"] = parcel.add(benchmark.folder, files)
     if not options["--structural-only"]:
         found = benchmark.rulebook_files(options["--rules"], options["--mappings"])
         for flag, place in zip(("--rules", "--mappings"), found, strict=True):

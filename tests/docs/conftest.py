@@ -2,6 +2,8 @@
 
 import shutil
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import cqbench
@@ -41,6 +43,9 @@ def prepared(tmp_path_factory, private_home):
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(source, folder / name)
     write_rows(folder / "tuples/python.jsonl", source_tuples())
+    rows = [row | {"language": row.pop("task_id").partition(":")[0]} for row in read_rows(HURRIED)]
+    data = [row | {"source": "forum" if n % 2 else "wiki"} for n, row in enumerate(rows[::6])]
+    pq.write_table(pa.Table.from_pylist(data), folder / "data.parquet")
     store = folder / "results"
     models = [folder / "checkpoints", f"copy={CARELESS}"]
     cqbench.sweep(models, benchmark="starter", store=store).close()

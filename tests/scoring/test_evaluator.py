@@ -196,7 +196,7 @@ def test_a_wrong_method(wrong):
         Method(**wrong)
 
 
-@pytest.mark.parametrize("wrong", [{"benchmark": None}, {"method": "published"}], ids=str)
+@pytest.mark.parametrize("wrong", [{"benchmark": 3}, {"method": "published"}], ids=str)
 def test_a_wrong_evaluator(wrong):
     with pytest.raises(InputError, match=r"method|is not a path"):
         Evaluator(**wrong)

@@ -2,17 +2,28 @@
 
 import re
 
-from cqbench.inputs.replies.needs import with_needs
+from cqbench.inputs.replies.needs import main_block, with_needs
 from cqbench.inputs.replies.scanner import Block, scan
 from cqbench.inputs.replies.syntax import Syntax
 
 _ONLY_A_SIGNATURE = re.compile(r"[^{]*?[:{]\s*\.\.\.\s*\}?\s*\Z")
 
 
-def extract_code(reply: str, syntax: Syntax, target: str) -> str:
-    """The last block that defines the target, with what it needs from the other blocks."""
+def extract_code(reply: str, syntax: Syntax, target: str | None) -> str:
+    """The last block that defines the target, with what it needs from the other blocks.
+
+    Without a target, the reply itself must show which block is the answer.
+    """
     found = scan(reply, syntax)
     blocks = [block for block in found.blocks if block.code.strip()]
+    if target is None:
+        ours = [block for block in blocks if block.label in ("", *syntax.labels)]
+        ours = [block._replace(code=_dedented(block.code, syntax)) for block in ours]
+        if main := main_block(ours, syntax):
+            return with_needs(main[0], ours, syntax, main[1])
+        if syntax.looks_like_code(found.leading) and not any(block.label for block in ours):
+            return found.leading
+        target = ""
     defining = [block for block in blocks if syntax.defines(target, block.code)]
     if len(defining) > 1:  # the sort is stable, so the last of the best comes last
         defining.sort(key=lambda block: _merit(block, syntax, target))

@@ -51,6 +51,34 @@ def with_needs(answer: Block, blocks: list[Block], syntax: Syntax, target: str |
     return "".join(each.code if each.code.endswith("\n") else f"{each.code}\n" for each in pieces)
 
 
+def main_block(blocks: list[Block], syntax: Syntax) -> tuple[Block, str] | None:
+    """The answer, if no function was asked for by name, and a name that it defines.
+
+    It is the first block with definitions that is no other's helper, in its last version.
+    """
+    defining = []
+    for block in blocks:
+        names = [
+            name
+            for each in _statements(0, block.code, syntax)
+            if not (each.provides.is_variable or _IMPORT.match(syntax.blanked(each.code)))
+            for name in sorted(each.provides.names)
+            if not _DEMONSTRATION.match(name)
+        ]
+        if names:
+            defining.append((block, names))
+    if not defining:
+        return None
+    borrowed = {
+        name
+        for block, names in defining
+        for name in set(_USED_NAME.findall(syntax.blanked(block.code))).difference(names)
+    }
+    first = next((names for _, names in defining if borrowed.isdisjoint(names)), defining[0][1])
+    target = first[-1]  # helpers tend to come before the function that uses them
+    return [block for block, names in defining if target in names][-1], target
+
+
 def _providers(
     blocks: list[Block], main: int, syntax: Syntax, target: str | None
 ) -> tuple[dict[str, list[_Statement]], dict[str, _Statement]]:

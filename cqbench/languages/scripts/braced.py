@@ -26,6 +26,7 @@ class BracedReader(Reader):
     functions: Collection[str]  # the node types of functions
     nesting_keywords = frozenset({"if", "for", "while", "switch", "do", "try", "catch"})
     documentation_mark = "/**"  # how a comment starts if it documents a function
+    members = frozenset({"field_declaration"})  # node types by which a type has some content
     not_parameters = frozenset({*COMMENTS, "ERROR"})  # node types that add nothing to the arity
 
     def header(self, function: Node) -> tuple[Node, Node] | None:
@@ -70,7 +71,7 @@ class BracedReader(Reader):
                     "ast_node_count": len(own),
                     "statement_count": sum(map(_is_statement, own)),
                 }
-                definitions.append(found | counts)
+                definitions.append(found | counts | {"may_be_empty": "constructor" in kind})
         return {
             "parseable": not diagnostics,
             "has_tree": True,
@@ -78,6 +79,7 @@ class BracedReader(Reader):
             "refused": bool(diagnostics)
             and "\0" in code,  # compilers skip a NUL, but it is no code
             "definitions": definitions,
+            "has_statements": bool(definitions) or not self.members.isdisjoint(kinds),
             "diagnostics": diagnostics,
             **self.tree_facts(root),
         }

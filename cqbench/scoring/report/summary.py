@@ -38,7 +38,7 @@ FROM rates JOIN (FROM vocabulary WHERE model = ?) USING (model, language) ORDER 
 """
 _STRICT_MEASURES = """
 SELECT COLUMNS('_(sum|mean)$')::DOUBLE FROM strict_complexity
-WHERE model = ? AND language = ? ORDER BY position, sample
+WHERE model = ? AND language = ? ORDER BY position, task_id, sample
 """
 
 

@@ -17,7 +17,7 @@ decided AS (
     QUALIFY nth = min(nth) OVER (PARTITION BY key, number)
 )
 
-SELECT key, number, rule, odc_category, odc_type, finding
+SELECT key, language, number, rule, odc_category, odc_type, finding
 FROM decided
 WHERE scored
 QUALIFY number = min(number) OVER (PARTITION BY key, rule, finding.line)

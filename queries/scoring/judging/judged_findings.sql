@@ -22,7 +22,7 @@ SELECT
     model,
     task_id,
     sample,
-    tasks.language,
+    language,
     kind,
     number,
     rule,
@@ -38,5 +38,4 @@ SELECT
     shared
 FROM placed
 JOIN samples USING (key)
-JOIN tasks USING (task_id)
 CROSS JOIN (SELECT submitted_lines FROM scoring)

@@ -1,4 +1,5 @@
 -- One row per sample: its target, the structural gates and the complexity gate.
+-- A sample that answers no benchmark has no row in `tasks`, so no signature and no reference.
 WITH candidates AS (
     SELECT
         samples.model,
@@ -6,18 +7,26 @@ WITH candidates AS (
         samples.sample,
         samples.submitted,
         samples.finish_reason,
-        tasks.* EXCLUDE (task_id),
-        facts.* EXCLUDE (language, parseable, token_count),
+        tasks.* EXCLUDE (task_id, language),
+        facts.* EXCLUDE (parseable, token_count),
         -- Blank code and code past a limit were never parsed.
         coalesce(facts.parseable OR accepted, false)
             AND NOT (rejects_broken_code AND coalesce(refused, false)) AS parseable,
         facts.parseable IS NULL AND NOT blank AS unmeasured,
         coalesce(facts.token_count, 0) AS token_count,
-        [d FOR d IN definitions IF list_contains(d.names, tasks.name)] AS named,
+        -- Without a signature the target is a function that was left unwritten, or else the first
+        -- that does some work. Code with no function is judged by `has_statements`.
+        tasks.name IS NULL AND coalesce(has_statements AND len(definitions) = 0, false) AS is_script,
+        CASE WHEN tasks.name IS NULL
+            THEN [d FOR d IN definitions IF d.explicit_stub AND NOT d.may_be_empty]
+                || [d FOR d IN definitions IF NOT (d.explicit_stub OR d.constant_noop_only)]
+                || definitions
+            ELSE [d FOR d IN definitions IF list_contains(d.names, tasks.name)]
+        END AS named,
         [d FOR d IN named IF d.arity = coalesce(tasks.arity, d.arity)] AS right_arity,
         coalesce(right_arity[1], named[1]) AS target
     FROM samples
-    JOIN tasks USING (task_id)
+    LEFT JOIN tasks USING (task_id)
     JOIN facts USING (key)
     CROSS JOIN scoring
 ),
@@ -25,8 +34,8 @@ WITH candidates AS (
 measured AS (
     SELECT
         *,
-        target IS NOT NULL AS target_present,
-        right_arity[1] IS NOT NULL AS target_matches_arity,
+        target IS NOT NULL OR is_script AS target_present,
+        right_arity[1] IS NOT NULL OR is_script AS target_matches_arity,
         coalesce(target.explicit_stub, blank) AS explicit_stub,
         coalesce(target.constant_noop_only, false) AS constant_noop_only,
         coalesce(target.ast_node_count, 0) AS ast_node_count,
@@ -64,7 +73,8 @@ SELECT
     nonstub AND NOT constant_noop_only AND NOT undersized AS structural_strict_nontrivial,
     coalesce(
         complexity_nloc_ratio >= 0.1 OR complexity_halstead_volume_ratio >= 0.1,
-        NOT reference_has_complexity
+        NOT reference_has_complexity,
+        true
     ) AS complexity_non_degenerate,
     structural_strict_nontrivial AND complexity_non_degenerate AS strict_nontrivial,
     CASE

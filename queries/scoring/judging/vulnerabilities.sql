@@ -2,6 +2,7 @@
 WITH found AS (
     SELECT
         key,
+        language,
         unnest(vulnerabilities) AS finding,
         generate_subscripts(vulnerabilities, 1) AS number,
         counts_by_text
@@ -16,6 +17,7 @@ classes AS (
 
 SELECT
     key,
+    language,
     number,
     rule,
     cwes,

@@ -8,5 +8,6 @@ CREATE TABLE samples (
     code VARCHAR,
     raw_text VARCHAR,
     finish_reason VARCHAR,
-    key VARCHAR
+    key VARCHAR,
+    extra MAP(VARCHAR, VARCHAR)
 );

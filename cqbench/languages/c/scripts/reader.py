@@ -15,6 +15,7 @@ _BRANCHES = {"preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef", "
 class LanguageReader(BracedReader):
     grammar = tree_sitter_c.language()
     functions = frozenset({"function_definition"})
+    members = BracedReader.members | {"enumerator"}
     documentation_mark = ""  # C has no comments of a special kind for documentation
 
     def header(self, function: Node) -> tuple[Node, Node] | None:

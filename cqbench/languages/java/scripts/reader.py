@@ -22,6 +22,7 @@ class LanguageReader(BracedReader):
     grammar = tree_sitter_java.language()
     functions = frozenset({"method_declaration", "constructor_declaration"})
     nesting_keywords = BracedReader.nesting_keywords | {"synchronized"}
+    members = BracedReader.members | {"enum_constant", "record_declaration", "interface_body"}
     not_parameters = BracedReader.not_parameters | {"receiver_parameter"}
 
     def header(self, function: Node) -> tuple[Node, Node] | None:

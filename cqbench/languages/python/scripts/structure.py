@@ -11,6 +11,7 @@ from .blind_spots import blind_spots
 from .tokens import python_tokens
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_ABSTRACT = re.compile(r"abstract\w+|overload|Protocol|ABC")
 _UNCOUNTED = {
     tokenize.COMMENT,
     tokenize.NL,
@@ -30,8 +31,10 @@ def python_structure(code: str, protocol: dict[str, Any]) -> dict[str, Any]:
         return {**facts, "parseable": False, "has_tree": False, "diagnostics": [describe(error)]}
     lines = code.encode().splitlines(keepends=True)
     nodes = _nodes(tree)
+    declared = _declared_only(nodes)
     definitions = [
         _definition(node, lines, protocol["reads_declarations"])
+        | {"may_be_empty": node in declared or node.name == "__init__"}
         for node in nodes
         if isinstance(node, Function)
     ]
@@ -40,6 +43,7 @@ def python_structure(code: str, protocol: dict[str, Any]) -> dict[str, Any]:
         "parseable": True,
         "has_tree": True,
         "definitions": definitions,
+        "has_statements": bool(definitions) or _has_statements(nodes),
         "diagnostics": [],
         "unseen": blind_spots(code, nodes) if protocol["closes_blind_spots"] else [],
     }
@@ -67,6 +71,35 @@ def _nodes(root: ast.AST) -> list[ast.AST]:
             elif isinstance(child, list):
                 nodes += [item for item in child if isinstance(item, ast.AST)]
     return nodes
+
+
+def _declared_only(nodes: list[ast.AST]) -> set[ast.AST]:
+    """The functions that are marked as having their bodies elsewhere."""
+
+    def is_marked(marks: list[ast.expr]) -> bool:
+        return any(
+            _ABSTRACT.fullmatch(getattr(node, "id", None) or getattr(node, "attr", ""))
+            for mark in marks
+            for node in _nodes(mark)
+        )
+
+    declared: set[ast.AST] = set()
+    for node in nodes:
+        if isinstance(node, ast.ClassDef) and is_marked(node.bases):
+            declared.update(node.body)
+        elif isinstance(node, Function) and is_marked(node.decorator_list):
+            declared.add(node)
+    return declared
+
+
+def _has_statements(nodes: list[ast.AST]) -> bool:
+    """Words such as `Answer: yes` or `this is impossible` parse too, and do nothing."""
+    raised = {node.exc for node in nodes if isinstance(node, ast.Raise)}
+    return any(
+        (isinstance(node, ast.Call | ast.Assign | ast.AugAssign) and node not in raised)
+        or (isinstance(node, ast.AnnAssign) and (node.value or node.col_offset))
+        for node in nodes
+    )
 
 
 def _definition(function: Function, lines: list[bytes], reads_declarations: bool) -> dict[str, Any]:
