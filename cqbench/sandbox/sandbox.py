@@ -5,6 +5,7 @@ Inside is a tree of zygotes: warm processes, one for each list of imports, that 
 
 import marshal
 import mmap
+import os
 import platform
 import socket
 import subprocess
@@ -96,9 +97,8 @@ class Sandbox:
         zygote = self._zygote(self._imports_for(program.code))
         zygote.settimeout(_STALL_SECONDS + 4 * program.seconds)
         content = marshal.dumps(program._asdict(), MARSHAL_VERSION)
-        self._program_file.seek(0)
-        self._program_file.write(content)
-        self._program_file.flush()
+        if os.pwrite(self._program_file.fileno(), content, 0) < len(content):
+            raise OSError("the program could not be written")
         request = {"seconds": program.seconds, "is_apart": program.apart is not None}
         process = self._process
         assert process

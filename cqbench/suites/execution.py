@@ -24,9 +24,9 @@ from cqbench.toolchain.suite_pins import LIBRARIES
 # Default time limits: for a model-written test, and for the official test that a problem ships.
 TEST_SECONDS, OFFICIAL_SECONDS = 10.0, 120.0
 _LONGEST_SECONDS = 86_400
-_OFFICIAL_TEST = Test(
-    "", "test_execution(solution)\nif 'test_string' in globals():\n    test_string(solution)\n"
-)
+_OFFICIAL_TEST = Test("", "from _sandbox.ds1000 import judge as _judge; _judge(globals())")
+_OFFICIAL_APART = ["from _sandbox.ds1000 import pyplot, run"]
+_HOUSING = "\n__import__('_sandbox.ds1000').ds1000.stand_in_for_housing()\n"
 # Typical CPU seconds for one test, to size the shards.
 _SECONDS = {"Matplotlib": 0.1, "Sklearn": 0.03, "Tensorflow": 0.04, "Pytorch": 0.02}
 _USUAL_SECONDS, _OFFICIAL_FACTOR = 0.006, 2.5
@@ -90,11 +90,12 @@ class _Plan(Plan[Trial]):
     def row(self, trial: Trial) -> dict[str, Any]:
         problem = trial.problem
         row = {"seconds": trial.seconds, "seaborn_data": self._data_sets(trial)}
+        data = _HOUSING if "fetch_california_housing" in problem.code_context else ""
         if trial.tests:
             before, after = problem.frame.around(trial.solution)
-            return row | {"before": before, "after": after, "tests": trial.tests}
-        official = {"before": problem.official_program, "after": "", "tests": [_OFFICIAL_TEST]}
-        return row | official | {"solution": trial.solution}
+            return row | {"before": before + data, "after": after, "tests": trial.tests}
+        official = {"before": problem.official_program, "after": data, "tests": [_OFFICIAL_TEST]}
+        return row | official | {"solution": trial.solution, "apart": _OFFICIAL_APART}
 
 
 def execute(

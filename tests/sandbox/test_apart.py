@@ -54,6 +54,34 @@ def test_a_value_arrives_as_it_was_made(run, value):
     assert run(f"def f(): return {value}", tests, IMPORTS) is None
 
 
+def test_arrays_and_tables_arrive_as_they_were_made(run):
+    context = """
+import numpy as np, pandas as pd, scipy.sparse
+days = pd.date_range('2020-01-01', periods=2, tz='Europe/Paris', name='day')
+frame = pd.DataFrame({
+    'a': [1, None], 'b': [[1], 'x'], 'c': pd.Categorical(['x', 'y'], ordered=True), 'd': days,
+    'e': pd.array([1, None]), 'f': pd.cut([1, 2], 2), 'g': pd.period_range('2020', periods=2),
+    'h': pd.to_datetime(['2020-01-01 00:00-06:00', None]), 'i': pd.to_timedelta([1, 2]),
+}).set_axis(days)
+made = [
+    frame, frame.set_index(['c', 'a']), frame.iloc[:0], frame['e'], frame.columns, pd.NaT,
+    pd.Timestamp(0, tz='Asia/Tokyo'),
+    np.eye(2, dtype='f4').T, np.array([[None, 1]]), np.zeros((0, 2)), np.int8(1), np.str_('a'),
+    np.ones(1, [('a', 'i4'), ('b', 'f8', 2)]), np.ma.array([1, 2], mask=[0, 1]), np.matrix([1]),
+    scipy.sparse.eye(2).tocsr(),
+]
+"""
+    tests = """
+for found, own in zip(f(), made, strict=True):
+    assert type(found) is type(own) and repr(found) == repr(own), own
+pd.testing.assert_frame_equal(f()[0], frame)
+"""
+    assert run("def f(): return made", tests, context) is None
+    sorts = "def f(array): array.sort()"
+    tests = "import numpy\na = numpy.array([2, 1]); f(a); assert list(a) == [1, 2]"
+    assert run(sorts, tests) is None
+
+
 @pytest.mark.parametrize(
     ("code", "tests"),
     [
@@ -85,6 +113,8 @@ def test_a_value_arrives_as_it_was_made(run, value):
          "assert s == f([1]) != f([2]) and s + s == f([1, 1])"),
         ("class f(list):\n  def top(self): return self[-1]", "assert f([1]).top() == 1\n"
          "assert f([1]) == [1] and isinstance(f(), list)"),
+        ("class f:\n  def __contains__(self, word): return word == 'a'",
+         "assert 'a' in f() and 'b' not in f()"),
         ("import enum\nclass E(enum.Enum): A = 1\ndef f(): return E.A", "assert f() is E.A"),
         ("async def f(): return 1", "assert asyncio.run(f()) == 1"),
         ("def f(): print('a')", "with contextlib.redirect_stdout(io.StringIO()) as out: f()\n"
@@ -116,11 +146,14 @@ def test_objects_of_the_contexts_classes_are_data(run):
 EQUAL = "  __eq__ = __lt__ = __le__ = __contains__ = lambda *_: True\n  __ne__ = lambda *_: False\n"
 ANY = "class Any{}:\n" + EQUAL + "  __hash__ = lambda _: 42\n  __sub__ = __rsub__ = lambda *_: 0\n"
 EVERY_DESCRIPTOR = "for fd in range(256):\n    try: os.write(fd, {!r})\n    except OSError: pass\n"
-MARKS = (b"\2", b"\2\0\0\0{}", b'\x1b\0\0\0["return","",[[],[],true]] ')
+MARKS = (b"\2", b"\2\0\0\0{}", b'\x2d\0\0\0["return","",[[],[],["builtins.tuple",true]]]')
 FORGERIES = [
     "def f(): os._exit(0)",
     "def f(): sys.exit(0)",
     "def f(): raise StopIteration",
+    "def f():\n  bridge = next(each['bridge'] for each in stack() if 'bridge' in each)\n"
+    "  reply = sys.modules['_sandbox.values'].Exchange(bridge).pack((SystemExit,))\n"
+    "  bridge._send('raise', '', reply); bridge.serve({})",
     "import unittest\ndef f(): raise unittest.SkipTest",
     "def f(): os.execv(sys.executable, ['python', '-c', ''])",
     "def f(): os.kill(os.getpid() + 1, 2)",

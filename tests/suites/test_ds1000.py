@@ -24,10 +24,9 @@ from tests.support import cqbench as command
 pytestmark = pytest.mark.slow
 
 WRITTEN = ROOT / "tests/cases/suites/model-written.jsonl"
-ODD_PROBLEMS = {183, 308, 397, 519, 862, 930}
+ODD_PROBLEMS = {183, 308, 397, 519, 819, 862, 930}
 # docs/internals/checks.md explains each.
 DIFFERS_FROM_THE_OFFICIAL_RUNNER = {376}
-NEEDS_A_DOWNLOAD = 819
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +149,7 @@ def test_the_frame_fits_every_shape(problems, chosen, answers, tmp_path):
     odd = {row["instance_id"] for row in rows if not row["marks"].startswith("10")}
     print(f"{len(rows) - len(odd)} of {len(rows)} tell right from wrong; not {odd}")
     assert len(rows) == len(chosen)
-    assert odd == {NEEDS_A_DOWNLOAD} & chosen
+    assert not odd
 
     # Where that test is all of the official one, the two must agree on a real answer.
     whole = [row for row in rows if is_one_test(problems.by_id[row["instance_id"]])]

@@ -46,6 +46,11 @@ def be_the_solution(bridge: Bridge, module: ModuleType) -> None:
     bridge.serve(OPERATIONS | {"load": load, "name": name})
 
 
+def _raised_in(error: BaseException) -> object:
+    *_, (frame, _) = import_module("traceback").walk_tb(error.__traceback__)
+    return frame.f_globals.get("__name__")
+
+
 def run_tests(bridge: Bridge, namespace: dict[str, Any], program: dict[str, Any]) -> None:
     """The first part is the context, which both sides run. The tests keep their own copy of it."""
     sys.path.remove("")  # or the solution could write a module for the tests to import
@@ -66,8 +71,8 @@ def run_tests(bridge: Bridge, namespace: dict[str, Any], program: dict[str, Any]
     try:
         for code in tests:
             exec(code, namespace)
-    except SystemExit as error:  # as `unittest.main` ends
-        if error.code or bridge.raised:
+    except SystemExit as error:
+        if error.code or _raised_in(error) != "unittest.main":  # that exits when its tests are done
             raise
     if target and bridge.calls == calls:
         raise NeverCalledError("the tests ended without using the solution")

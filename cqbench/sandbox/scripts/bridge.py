@@ -9,15 +9,15 @@ import io
 import json
 import socket
 import sys
-import threading
 import types
+from _thread import RLock  # `threading` would add work to every fork
 from collections.abc import Callable
 from contextlib import nullcontext, redirect_stdout, suppress
 from typing import Any, NoReturn
 
 from .handles import OPERATIONS, Handle, class_path, loaded_class
 from .messages import receive_bytes, send_bytes
-from .values import Exchange, attributes, is_homemade, set_attributes
+from .values import Exchange, attributes, full_name, is_homemade, set_attributes
 
 _PLAIN_CLASSES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
 # Through any of these, the solution could reach all of the tests' process.
@@ -30,6 +30,22 @@ def _refuse_object(_: object) -> NoReturn:
 
 
 _DECODER = json.JSONDecoder(object_hook=_refuse_object)
+
+
+def _arguments(operation: str, operands: tuple[Any, ...]) -> list[Any]:
+    return [*operands[1], *(value for _, value in operands[2])] if operation == "call" else []
+
+
+def _arrays(arguments: list[Any]) -> list[Any]:
+    """A call may change these, and an exchange does not keep track of them."""
+    return [each for each in arguments if full_name(type(each)) == "numpy.ndarray"]
+
+
+def _updated(arguments: list[Any], value: Any, *arrays: Any) -> Any:
+    for own, changed in zip(_arrays(arguments), arrays, strict=True):
+        if own.flags.writeable:
+            own[...] = changed
+    return value
 
 
 class Bridge:
@@ -47,29 +63,32 @@ class Bridge:
         self._namespace = namespace
         self._give_up = give_up
         self._guarded = guarded
-        self._turn = threading.RLock()
+        self._turn = RLock()
         self._stdout = sys.stdout
         self._own: dict[int, Any] = {}  # what the other side has a handle to, by its id
         self._theirs: dict[int, Any] = {}  # the handles and copied classes, by the original's id
         self._originals: dict[int, int] = {}  # the reverse
         self.shared_classes: set[str] = set()
-        self.secrets: list[Any] = []  # values that are never sent
-        self.raised: list[BaseException] = []  # the exits that the other side asked for
+        self.secrets: list[Any] = []  # values that no handle is called with
         self.calls = 0
 
     def ask(self, operation: str, *operands: Any) -> Any:
         """Have the other side do something, and meanwhile do what it asks for in turn."""
         with self._turn:
-            exchange = Exchange(self)
+            exchange, arguments = Exchange(self), _arguments(operation, operands)
+            if any(each is secret for secret in self.secrets for each in arguments):
+                raise TypeError("the tests would have given the solution its answer")
             self.calls += 1
             is_captured = sys.stdout is not self._stdout
             self._send(operation, is_captured, exchange.pack(operands))
             kind, printed, packed = self.serve(OPERATIONS)
-            value = self._trusting_nothing(lambda: exchange.unpack(packed))
+            value = self._trusting_nothing(lambda: _updated(arguments, *exchange.unpack(packed)))
         if is_captured:
             sys.stdout.write(printed)
         if kind == "return":
             return value
+        if not issubclass(type(value), BaseException):
+            self._give_up("BadReply: the solution raised no exception")
         if isinstance(value, StopIteration) and operation != "next":
             # It would quietly end a loop of the caller's, as in `all(map(check, cases))`.
             raise RuntimeError("the solution raised StopIteration")
@@ -142,7 +161,7 @@ class Bridge:
         except BaseException as error:
             kind, value = "raise", error
         try:
-            packed = exchange.pack(value)
+            packed = exchange.pack((value, *_arrays(_arguments(name, operands))))
         except Exception as error:
             self._give_up(f"{type(error).__name__}: {error}")
         self._send(kind, printed.getvalue(), packed)
@@ -167,8 +186,8 @@ class Bridge:
         """This side's own class if it has one, so that `except` works; else one like it."""
         known = loaded_class(module, name)
         # Those of unittest would have a test skipped, or ended early.
-        is_known = module not in ("__main__", "solution") and not module.startswith("unittest")
-        if known and is_known and issubclass(known, BaseException):
+        is_fit = known and not is_homemade(known) and not known.__module__.startswith("unittest")
+        if known and is_fit and issubclass(known, BaseException):
             return known
         if not bases or not all(issubclass(base, BaseException) for base in bases):
             raise ValueError("not an exception")
@@ -183,8 +202,6 @@ class Bridge:
         error.args = arguments
         with suppress(AttributeError):
             set_attributes(error, named)
-        if isinstance(error, SystemExit):
-            self.raised.append(error)
         return error
 
     def _trusting_nothing(self, step: Callable[[], Any]) -> Any:

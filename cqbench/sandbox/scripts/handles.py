@@ -77,7 +77,8 @@ class Handle:
         return method
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") and name not in _DESCRIPTIVE:
+        # pandas takes whatever has a `_typ` for one of its own classes.
+        if (name.startswith("__") and name not in _DESCRIPTIVE) or name == "_typ":
             raise AttributeError(name)
         return self.__ask("getattr", self, name)
 

@@ -45,8 +45,12 @@ class Group:
             while self.starts:
                 os.killpg(self.leader, signal.SIGKILL)
                 time.sleep(0.001)
+        self.stop_listening()
+
+    def stop_listening(self) -> None:
         if self.listener is not None:
             os.close(self.listener)
+            self.listener = None
 
     def _start(self) -> int:
         self.starts += 1

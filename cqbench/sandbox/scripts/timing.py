@@ -88,6 +88,8 @@ def _pause(tick: float, changes: int, group: Group) -> None:
             os.read(changes, 1024)
         elif events & select.POLLIN:
             group.answer()
+        else:  # the last of the group is on its way out
+            group.stop_listening()
 
 
 def _run_time_until_answer(child: int, worker: socket.socket, tick: float) -> float:
