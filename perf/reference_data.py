@@ -75,6 +75,10 @@ _FOLDERS = {
             ),
         },
     ),
+    "human-eval": (
+        "https://raw.githubusercontent.com/openai/human-eval/6d43fb9/data",
+        {"HumanEval.jsonl.gz": "b796127e635a67f93fb35c04f4cb03cf06f38c8072ee7cee8833d7bee06979ef"},
+    ),
     "kuberay-v1.7.0": (
         f"{_KUBERAY}/ray-operator/config/crd/bases",
         {

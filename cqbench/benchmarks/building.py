@@ -1,5 +1,6 @@
 """Source tuples to a benchmark: stage them, analyze them, then select batch by batch."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -32,6 +33,8 @@ TUPLES_AT_ONCE = 2000
 _STAGED = pa.schema(
     {
         **dict.fromkeys(("key", "task_id", "language", "source_id", "docstring"), pa.string()),
+        "declaration": pa.string(),  # the code whose first function gives the signature
+        "given": pa.string(),  # JSON: the fields that a problem with tests has of its own
         **dict.fromkeys(("authors", "codes"), pa.list_(pa.string())),
     }
 )
@@ -96,7 +99,7 @@ class _StagedTuples:
         self.keys: dict[str, set[str]] = defaultdict(set)
         self.count = self.codes = 0
         for row in map(self._row, tuples):
-            self._stage.add(None, row, sum(map(len, row["codes"])))
+            self._stage.add(None, row, sum(map(len, [*row["codes"], row["given"]])))
         if not self.count:
             raise InputError(
                 "The source has no tuples and no documented functions. Check the path."
@@ -107,14 +110,17 @@ class _StagedTuples:
             yield from (rows.slice(n, TUPLES_AT_ONCE) for n in range(0, len(rows), TUPLES_AT_ONCE))
 
     def partition(self, language: str) -> Iterator[pa.Table]:
-        for batch in self.batches(["language", "key", "codes"]):
+        for batch in self.batches(["language", "key", "codes", "declaration"]):
             yield batch.filter(pc.equal(batch["language"], language)).drop_columns("language")
 
     def _row(self, source: SourceTuple) -> Record:
         codes = list(source.codes.values())
-        key = code_key(source.language, digest(codes))
+        problem = source.problem
+        declaration = problem.declaration if problem else codes[0]
+        key = code_key(source.language, digest(codes, declaration))
         self.keys[source.language].add(key)
         self.count += 1
         self.codes += len(codes)
         named = {"key": key, "task_id": source.task_id, "authors": list(source.codes)}
-        return source._asdict() | named | {"codes": codes}
+        given = {"declaration": declaration, "given": json.dumps(problem.task if problem else {})}
+        return source._asdict() | named | given | {"codes": codes}

@@ -1,6 +1,7 @@
 """Judges a batch of analyzed tuples, and keeps those that queries/benchmarks/build/ selects."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +17,14 @@ from cqbench.scoring.tables import SAMPLES
 from cqbench.scoring.tasks import task_table
 from cqbench.store.database import view_statements
 
-_TUPLES = pa.schema({"task_id": pa.string(), "documented": pa.bool_(), "content": pa.string()})
+_TUPLES = pa.schema(
+    {
+        "task_id": pa.string(),
+        "documented": pa.bool_(),
+        "content": pa.string(),
+        "has_tests": pa.bool_(),
+    }
+)
 _NO_SIGNATURE: Record = {"text": "", "name": "", "arity": None}
 
 
@@ -87,6 +95,7 @@ class Selector:
             {
                 "task_id": task["task_id"],
                 "documented": bool(task["docstring"]),
+                "has_tests": "tests" in task,
                 "content": reference["content_sha256"],
             }
             for task, reference, _ in drafts
@@ -115,13 +124,15 @@ class Selector:
         return Selected(kept, dropped, facts, pc.sum(decisions["failed_outputs"]).as_py())
 
     def _draft(self, source: Record, signature: Record | None) -> Kept:
-        signature = signature or _NO_SIGNATURE
+        given = json.loads(source["given"])
+        signature = (signature or _NO_SIGNATURE) | given.pop("signature", {})
         task = {
             "benchmark_version": self._version,
             **{name: source[name] for name in ("task_id", "language", "source_id", "docstring")},
             "stratum": None,
             "signature": signature,
             "prompt": prompt_for(source["language"], signature["text"], source["docstring"]),
+            **given,
         }
         content = content_digest(signature["text"], source["docstring"], source["codes"][0])
         reference = {"task_id": source["task_id"], **UNMEASURED, "content_sha256": content}

@@ -62,13 +62,13 @@ class TupleWorker:
         self._reader = function_reader(self._supervisor)
 
     def run(self, language: str, shard: pa.Table) -> pa.Table:
-        """`shard` has the columns `key` and `codes`, the reference first."""
+        """`shard` has the columns `key`, `declaration` and `codes`, the reference first."""
         tuples = shard.to_pylist()
         codes = {code_key(language, code): code for row in tuples for code in row["codes"]}
         found = self._worker.run(language, pa.table({"key": [*codes], "code": [*codes.values()]}))
         facts = {row["key"]: row for row in found.to_pylist()}
         for row in tuples:
-            reply = self._reader.ask({"language": language, "reference": row["codes"][0]})
+            reply = self._reader.ask({"language": language, "reference": row["declaration"]})
             row["facts"] = [facts[code_key(language, code)] for code in row["codes"]]
             if isinstance(reply, AnalysisError):
                 row["failure"] = str(reply)

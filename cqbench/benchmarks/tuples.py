@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cqbench.benchmarks.problems import Problem, is_problem, read_problem
 from cqbench.benchmarks.release import BASELINE_OF
 from cqbench.core.faults import Faults, Place, quoted
 from cqbench.core.locations import Location
 from cqbench.inputs.records import SUFFIXES, Record, read_records, well_formed
 from cqbench.languages.registry import LANGUAGES, NAMES_IN_WORDS
+from cqbench.scoring.task_tests import TESTED_LANGUAGE
 
 HUMAN = "human"
 _ID_FIELDS = ("hm_index", "hexsha", "id")
@@ -24,10 +26,11 @@ class SourceTuple(NamedTuple):
     source_id: str
     docstring: str
     codes: dict[str, str]  # by author, the human first
+    problem: Problem | None = None  # if it comes with its own id, prompt and tests
 
     @property
     def task_id(self) -> str:
-        return f"{self.language}:{self.source_id}"
+        return self.source_id if self.problem else f"{self.language}:{self.source_id}"
 
 
 def tuple_files(sources: Iterable[str]) -> list[Location]:
@@ -48,13 +51,22 @@ def read_tuples(files: Iterable[Location], language: str | None) -> Iterator[Sou
         named = set(re.findall("[a-z]+", file.stem.lower())) & set(LANGUAGES)
         default = language or (named.pop() if len(named) == 1 else None)
         for place, record in read_records(file, faults):
-            if found := _tuple(record, default, place, faults):
+            if is_problem(record):
+                found = (problem := read_problem(record, place, faults)) and _of_problem(problem)
+            else:
+                found = _tuple(record, default, place, faults)
+            if found:
                 if found.task_id in seen:
                     remedy = "Give each tuple of a language its own id."
                     faults.add(place, f"{quoted(found.source_id)} is repeated", remedy)
                 seen.add(found.task_id)
                 yield found
     faults.check()
+
+
+def _of_problem(problem: Problem) -> SourceTuple:
+    task, codes = problem.task, {HUMAN: problem.reference}
+    return SourceTuple(TESTED_LANGUAGE, task["task_id"], task["docstring"], codes, problem)
 
 
 def _tuple(record: Record, default: str | None, place: Place, faults: Faults) -> SourceTuple | None:

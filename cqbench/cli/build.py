@@ -61,10 +61,11 @@ def command(
     overwrite: bool,
     resources: "Resources",
 ) -> None:
-    """Make a benchmark from source tuples or your own code.
+    """Make a benchmark from source tuples, problems with tests, or your own code.
 
     Each of SOURCES is a file or a folder of tuples: an id, `docstring`, `human_code`, and one
-    `NAME_code` a model.
+    `NAME_code` a model. Or it has problems as HumanEval, MBPP or EvalPlus lay them out, which are
+    all kept.
     """
     if bool(sources) == bool(from_source):
         raise click.UsageError("Give either files of source tuples or --from-source FOLDER.")

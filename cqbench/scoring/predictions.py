@@ -102,6 +102,8 @@ class Predictions:
             remedy = "Give each row its task's id; --id-column names another field."
             raise RowError(f"`{column}` is missing", remedy)
         task_id = record[column]
+        if type(task_id) is int and str(task_id) in self._targets:  # as MBPP's ids are
+            return str(task_id)
         if not isinstance(task_id, str) or task_id not in self._targets:
             remedy = "Use the ids of the tasks file, as strings, or remove these rows."
             raise RowError(f"unknown task id {quoted(task_id)}", remedy)

@@ -59,7 +59,9 @@ def test_a_wrong_or_absent_file_costs_only_what_needs_it(mirror, tmp_path):
     assert set(PUBLIC.digests) - files_in(tmp_path / "data") == {altered, PREDICTIONS, *cut}
 
 
-@pytest.mark.parametrize("part", ["cqbench-v1/experiments", "ds1000", "kuberay-v1.7.0"])
+@pytest.mark.parametrize(
+    "part", ["cqbench-v1/experiments", "ds1000", "human-eval", "kuberay-v1.7.0"]
+)
 def test_the_digests_are_those_of_the_files_that_the_tests_read(part):
     digests = {name: digest for name, digest in PUBLIC.digests.items() if name.startswith(part)}
     assert digests

@@ -9,6 +9,7 @@ assessed AS (
     SELECT
         *,
         CASE
+            WHEN has_tests THEN 'tested'
             WHEN len(consensus_odc) > 0 AND len(consensus_cwes) > 0 THEN 'mixed_consensus'
             WHEN len(consensus_odc) > 0 THEN 'defect_consensus'
             WHEN len(consensus_cwes) > 0 THEN 'vulnerability_consensus'
@@ -31,6 +32,8 @@ SELECT
     content,
     stratum,
     CASE
+        -- Scores on such a set of problems are comparable only if it is whole.
+        WHEN has_tests THEN NULL
         WHEN fault IS NOT NULL THEN fault
         WHEN content IN (FROM earlier_tasks)
             OR position > min(position) OVER (PARTITION BY content, fault) THEN 'duplicate'
