@@ -23,6 +23,11 @@ test-real-model: .venv/installed  ## Check `cqbench generate` on a small model; 
 	$(BIN)/python -m pip install --quiet -e '.[real-model]'
 	$(BIN)/python -m tests.generation.real_server
 
+.PHONY: test-scan
+test-scan: .venv/installed  ## Check `cqbench scan` against SARIF's schema and pre-commit; needs npm
+	$(BIN)/python -m pip install --quiet pre-commit rfc3986-validator
+	$(BIN)/python -m pytest -q -n0 tests/scanning/real_tools.py
+
 reference-data: .venv/installed  ## Download the public data that the outside checks compare with
 	$(BIN)/python -m perf.reference_data $(if $(SOURCE),--source "$(SOURCE)")
 

@@ -33,6 +33,7 @@ nav:
       - guides/correctness.md
       - guides/generating.md
       - guides/datasets.md
+      - guides/scanning.md
       - guides/comparing.md
       - guides/reports.md
       - guides/questions.md

@@ -78,7 +78,7 @@ class Semgrep(Analyzer):
         outcomes: dict[int, Outcome] = {}
         for batch in _by_rarity(routes):
             routed = [(texts[index], routes[index]) for index in batch]
-            found = self._supervisor.in_batches(self._scan, routed)
+            found = self._supervisor.in_batches(self._scan, routed, _ample_seconds)
             for index, scan in zip(batch, found, strict=True):
                 outcomes[index] = (
                     scan
@@ -125,6 +125,7 @@ class Semgrep(Analyzer):
                     positions[path] = position
                     engines = {self._setup.scope.engine_for(self._router.rules[n]) for n in route}
                     skipped |= "generic" in engines and limits.may_be_skipped(text)
+                    skipped |= len(text) > limits.LIKELY_MET_CHARACTERS
                     targets += [
                         ["CodeTarget", {"path": path, "analyzer": engine, "products": ["sast"]}]
                         for engine in sorted(filter(None, engines))
@@ -178,7 +179,7 @@ class Semgrep(Analyzer):
     def _run(
         self, arguments: Sequence[object], cpu_seconds: int, files: int, *, skipped: bool
     ) -> CompletedProcess[str]:
-        """`skipped` says that the unmodified engine may skip one of the files."""
+        """`skipped` says that the unmodified engine may skip one of the files, or a part of one."""
         if not self._protocol.finishes_scans:
             return self._supervisor.run([self._core, *arguments], cpu_seconds, _LAZY_COLLECTOR)
 
@@ -224,6 +225,10 @@ def _merged(own: Outcome, equivalent: Outcome) -> Outcome:
     findings = sorted(own["vulnerabilities"] + new, key=lambda finding: place(finding)[0])
     read_best = equivalent if own["semgrep_errors"] else own
     return read_best | {"vulnerabilities": findings}
+
+
+def _ample_seconds(routed: tuple[str, list[int]]) -> float:
+    return len(routed[0]) / 20_000
 
 
 def _by_rarity(routes: list[list[int]]) -> list[list[int]]:

@@ -23,6 +23,8 @@ WARNINGS = {
     "SEMGREP_LOG_SRCS": "semgrep.tainting,semgrep.analyzing,commons.pcre",
 }
 LIMIT_MET = re.compile(r": (?:Fixpoint timeout|Already tracking too many)")
+# A batch with a longer text goes straight to the copy, which is quicker than scanning it twice.
+LIKELY_MET_CHARACTERS = 20_000
 REGEX_FAILED = re.compile(r"\(commons\.pcre\): PCRE error: ([\w.]+)")
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")

@@ -18,6 +18,7 @@ from cqbench.core.terminal import tell
 _MODULES = {
     "Get started": ["demo", "doctor"],
     "Score models": ["generate", "prompts", "validate", "sweep", "evaluate", "submit"],
+    "Check source files": ["scan"],
     "Read the results": ["report", "sql", "compare", "subset_results", "store"],
     "Get or make a benchmark": ["fetch", "subset", "build", "audit"],
     "Judge test suites": ["suites"],

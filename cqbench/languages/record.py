@@ -7,6 +7,7 @@ docs/contributing/adding-a-language.md has the steps for writing one.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from cqbench.analyzers.protocols import Protocol
 from cqbench.analyzers.semgrep_scope import Scope
@@ -34,6 +35,11 @@ class Defects:
     rules_run: str  # completes the message "the rule is not among ..."
     markers: str  # a regular expression for the comments that silence the analyzer
     finding_keys: Mapping[str, str]  # a results file's key for each column of `findings`
+    rule_url: Callable[[Mapping[str, Any]], str]  # the page on the rule of a row of `findings`
+    first_column: int = 1  # the number that the analyzer gives a line's first column
+    column_encoding: str = "utf-8"  # its columns count the units of this encoding
+    # For `scan`: whether a finding comes only of analyzing the file without its neighbours.
+    is_misled: Callable[[Mapping[str, Any], Path], bool] = lambda _finding, _file: False
     finding_types: Mapping[str, str] = field(default_factory=dict)  # SQL types, where they differ
     excluded: tuple[str, ...] = ()  # globs of the rules whose findings are no defects
     never_excluded: tuple[str, ...] = ()  # globs of the exceptions to `excluded`
@@ -58,6 +64,9 @@ class Language:
     # PyPI pins to install beside a protocol's Python, by group. The reader imports `structure`.
     packages: Callable[[Protocol], Mapping[str, tuple[str, ...]]]
     defects: Defects | None = None  # without an analyzer, no sample has a defect
+    other_extensions: tuple[str, ...] = ()  # of files that `scan` takes too
+    # A source file's text. Only a comment or a string can hold a stray byte in valid code.
+    decode: Callable[[bytes], str] = lambda content: content.decode("utf-8-sig", "replace")
     semgrep_aliases: tuple[str, ...] = ()
     preprocessor: str | None = None  # an `Analyzer` class for what `Reader.to_preprocess` gives
     # If analyzers read a wrapped text: the submitted line of each of its lines, for some code.

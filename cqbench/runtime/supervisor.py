@@ -152,19 +152,24 @@ class Supervisor:
         self._cancelled = False
 
     def in_batches(
-        self, analyze: Callable[[Sequence[Item], int], Sequence[Outcome]], items: Sequence[Item]
+        self,
+        analyze: Callable[[Sequence[Item], int], Sequence[Outcome]],
+        items: Sequence[Item],
+        seconds: Callable[[Item], float] = lambda _: 0,
     ) -> list[Outcome | AnalysisError]:
         """Call `analyze(items, cpu_seconds)`, halving a failed batch until the culprit is alone.
 
         A batch never gets more time than one sample, so it cannot carry a sample past the limit.
+        `seconds` is ample time for an item that is larger than most.
         """
         if len(items) <= 1:
             return [self.attempt(lambda: analyze(items, self.cpu_seconds)[0])] if items else []
+        ample = 4 + int(sum(max(1 / 8, seconds(item)) for item in items))
         try:
-            return list(analyze(items, min(self.cpu_seconds, 4 + len(items) // 8)))
+            return list(analyze(items, min(self.cpu_seconds, ample)))
         except AnalysisError:
-            half = len(items) // 2
-            return self.in_batches(analyze, items[:half]) + self.in_batches(analyze, items[half:])
+            halves = items[: len(items) // 2], items[len(items) // 2 :]
+            return [each for half in halves for each in self.in_batches(analyze, half, seconds)]
 
     def attempt(self, analyze: Callable[[], Outcome]) -> Outcome | AnalysisError:
         """Analyze one sample, and once more after a crash."""

@@ -1,7 +1,7 @@
 """The Semgrep rules and the ODC mappings that a benchmark is scored with, as a Judge needs them."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ from cqbench.core.faults import Faults
 from cqbench.core.locations import Location
 from cqbench.languages.registry import DEFECTS, LANGUAGES
 from cqbench.scoring.mappings import Table, read_table
-from cqbench.scoring.security_rules import cwe_entries, read_rules
+from cqbench.scoring.security_rules import cwe_entries, read_rules, url_of
 
 OFFICIAL_RULES = "cqbench/rules/semgrep.json"
 _MAPPING = pa.schema({"language": pa.string(), "rule": pa.string(), "odc_category": pa.string()})
@@ -29,6 +29,7 @@ class Rulebook:
     scanned_languages: frozenset[str] = frozenset()  # those that a rule with a CWE applies to
     rules_file: str = field(default="", compare=False)
     tables: tuple[Table, ...] = field(default=(), compare=False)
+    urls: Mapping[str, str] = field(default_factory=dict, compare=False)  # of Semgrep rules' pages
 
     @property
     def rules_digest(self) -> str:
@@ -68,7 +69,7 @@ class Rulebook:
                 f"{self.rules_file}: no rule with a `metadata.cwe` applies to "
                 f"{' or '.join(unscanned)}, so no vulnerability would be found there.\n"
                 "Check the rules' `languages`, `paths` and CWEs, or score only the languages that "
-                "they cover, as with sweep's --language."
+                "they cover, as with --language."
             )
 
 
@@ -98,4 +99,5 @@ def read_rulebook(rules_file: Location, mappings_folder: Location) -> Rulebook:
         ),
         rules_file.shown,
         tables,
+        {rule["id"]: url for rule in counted if (url := url_of(rule))},
     )

@@ -80,6 +80,12 @@ def cwe_entries(rule: Rule) -> list[str]:
     return list(map(str, cwe if isinstance(cwe, list) else [cwe]))
 
 
+def url_of(rule: Rule) -> str | None:
+    """The page about a rule, where Semgrep's registry keeps it."""
+    source = rule["metadata"].get("source")
+    return source if isinstance(source, str) and re.fullmatch(r"https?://\S+", source) else None
+
+
 def _faults_of(rule: Rule) -> Iterator[tuple[str, str]]:
     names = rule["languages"]
     if not names or not SEMGREP_LANGUAGES.issuperset(map(str.lower, names)):

@@ -5,8 +5,18 @@ from collections import Counter
 
 import pytest
 
+from cqbench.languages.registry import LANGUAGES
+from cqbench.scoring.finding_keys import OFFICIAL_RULE_PREFIX
 from tests.needs import reference
-from tests.support import cqbench, defect_rules, evaluate, read_rows, write_rows
+from tests.support import (
+    cqbench,
+    defect_rules,
+    evaluate,
+    in_process,
+    read_rows,
+    rule_of,
+    write_rows,
+)
 
 AUTHORS = ("openai", "dsc", "qwen", "human")
 FREE_FORM = {"diagnostics", "semgrep_errors", "defect_findings", "vulnerability_findings", "model"}
@@ -115,6 +125,28 @@ def test_corrected_counts_of_the_597_unmarked_samples(official, tmp_path):
     assert changed == ["c:001e4302", "c:492fc734", "c:9bf23dae", "c:b2453a30"]
     assert Counter(row["static_analysis_status"] for row in rows) == {"ok": 596, "partial": 4}
     assert Counter(row["compiles"] for row in rows) == {None: 400, False: 127, True: 73}
+
+
+def test_the_600_answers_have_the_same_findings_as_source_files(official, official_rules, tmp_path):
+    predictions = experiment("predictions.jsonl")
+    rows = evaluate(official / "benchmark", predictions, tmp_path / "results.jsonl")
+    codes = {row["task_id"]: row["code"] for row in read_rows(predictions)}
+    expected, statuses = Counter(), {}
+    for number, row in enumerate(rows):
+        file = tmp_path / f"{number}.{LANGUAGES[row['language']].extension}"
+        file.write_bytes(codes[row["task_id"]].encode())
+        is_broken = row["status"] == "parse_error"
+        statuses[file.name] = "parse_error" if is_broken else row["static_analysis_status"]
+        for each in row["defect_findings"]:
+            expected[file.name, rule_of(each), each.get("line") or each["beginline"]] += 1
+        for each in row["vulnerability_findings"]:
+            rule = each["check_id"].removeprefix(OFFICIAL_RULE_PREFIX)
+            expected[file.name, rule, each["start"]["line"]] += 1
+    done = in_process("scan", ".", "--format=json", *official_rules, cwd=tmp_path, status=3)
+    output = json.loads(done.stdout)
+    assert len(statuses) == 600
+    assert {file["path"]: file["status"] for file in output["files"]} == statuses
+    assert Counter((f["path"], f["rule"], f["line"]) for f in output["findings"]) == expected
 
 
 @pytest.mark.parametrize("protocol", ["published", "corrected"])

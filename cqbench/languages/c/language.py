@@ -1,15 +1,28 @@
 """C's record, for the registry."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from cqbench.inputs.replies.syntax import BRACED
 from cqbench.languages.record import Defects, Language, Workbook
+
+
+def _rule_url(finding: Mapping[str, Any]) -> str:
+    rule = finding["rule"]
+    if (warning := rule.removeprefix("clang-diagnostic-")) != rule:
+        return f"https://clang.llvm.org/docs/DiagnosticsReference.html#w{warning.lstrip('#')}"
+    page = re.sub(r"^(clang-analyzer|[^-]+)-", r"\1/", rule)
+    return f"https://clang.llvm.org/extra/clang-tidy/checks/{page}.html"
+
 
 C = Language(
     name="c",
     label="C",
     color="#009e73",
     extension="c",
+    other_extensions=("h",),
     reply_syntax=replace(BRACED, labels=("c", "cpp", "c++", "h")),
     seconds_each=0.025,
     warm_up_seconds=0.0,
@@ -28,6 +41,7 @@ C = Language(
         ),
         rules_run="clang-tidy's checks or clang's default warnings",
         markers=r"NOLINT|#\s*pragma.*diagnostic",
+        rule_url=_rule_url,
         finding_keys={
             "line": "line",
             "column": "column",

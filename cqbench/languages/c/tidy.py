@@ -14,6 +14,7 @@ from cqbench.languages.c.tidy_checks import NEEDS_OWN_PROCESS, idle_checks, scor
 from cqbench.runtime.supervisor import AnalysisError, CrashError
 
 _FILES_PER_PROCESS = 200
+_LONG_CHARACTERS = 10_000  # a few such files could use up the time of a whole batch
 _BRACKET_DEPTH = 256  # clang stops reading a file whose brackets nest deeper
 _MAX_REPAIRS = 8
 _DIAGNOSTIC = r"/(\w+)/submission\.c:(\d+):(\d+): (warning|error): (.*) \[([\w.,#=+ -]+)\]$"
@@ -103,7 +104,8 @@ class ClangTidy(Clang):
     def _reports(self, codes: Mapping[int, str]) -> Iterator[tuple[int, _Report | AnalysisError]]:
         groups: dict[object, list[int]] = defaultdict(list)
         for index, code in codes.items():
-            groups[index if NEEDS_OWN_PROCESS.search(code) else idle_checks([code])].append(index)
+            is_alone = len(code) > _LONG_CHARACTERS or NEEDS_OWN_PROCESS.search(code)
+            groups[index if is_alone else idle_checks([code])].append(index)
         for group in groups.values():
             for start in range(0, len(group), _FILES_PER_PROCESS):
                 batch = group[start : start + _FILES_PER_PROCESS]

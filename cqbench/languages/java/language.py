@@ -1,12 +1,20 @@
 """Java's record, for the registry."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from cqbench.inputs.replies.syntax import BRACED
 from cqbench.languages.java.scripts.wrapping import wrap
 from cqbench.languages.record import Defects, Language, Workbook
 
 PMD_VERSION = "7.12.0"
+
+
+def _rule_url(finding: Mapping[str, Any]) -> str:
+    page = f"pmd_rules_java_{finding['tag'].replace(' ', '')}.html#{finding['rule']}"
+    return f"https://docs.pmd-code.org/pmd-doc-{PMD_VERSION}/{page.lower()}"
+
 
 JAVA = Language(
     name="java",
@@ -30,6 +38,8 @@ JAVA = Language(
         rules_run="PMD's five scored categories",
         has_former_names=True,
         markers="NOPMD|@SuppressWarnings",
+        rule_url=_rule_url,
+        column_encoding="utf-16-le",
         finding_keys={
             "line": "beginline",
             "column": "begincolumn",

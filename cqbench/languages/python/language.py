@@ -2,6 +2,7 @@
 
 from cqbench.analyzers.protocols import Protocol
 from cqbench.languages.python.reply_syntax import PYTHON_SYNTAX
+from cqbench.languages.python.source_files import decode, is_misled
 from cqbench.languages.record import Defects, Language, Workbook
 
 # A sample can import these and the standard library, and nothing else.
@@ -19,6 +20,7 @@ _PYLINT = (
     "idna==3.22",
     "urllib3==2.8.1",
 )
+_RULE_URL = "https://pylint.readthedocs.io/en/stable/user_guide/messages/{severity}/{rule}.html"
 _PYLINT_ON_310 = ("tomli==2.5.0", "typing-extensions==4.16.0")
 
 
@@ -37,6 +39,7 @@ PYTHON = Language(
     faulty_sample="import os\ndef f(name, seen=[]):\n    os.system(name)\n    return seen\n",
     faulty_pattern="os.system(...)",
     packages=_packages,
+    decode=decode,
     semgrep_aliases=("py", "python2", "python3"),
     protocol_difference="Python 3.12",
     defects=Defects(
@@ -45,6 +48,9 @@ PYTHON = Language(
         workbook=Workbook("python/pylint_odc.xlsx", ("symbol", "odc_category"), "c50ebc8f4c2d"),
         rules_run="pylint's default checkers",
         markers=r"pylint\s*:",
+        rule_url=_RULE_URL.format_map,
+        first_column=0,
+        is_misled=is_misled,
         finding_keys={
             "severity": "type",
             "line": "line",

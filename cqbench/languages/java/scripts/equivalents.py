@@ -27,6 +27,11 @@ _PATTERN = re.compile(
 )
 _LAMBDA_HEAD = re.compile(r"(?:(?<![\w$])[\w$]+|\([^()]*\))\s*->(?!\s*\{)")
 _CONSTRUCTOR = re.compile(r"(?:\A|(?<=[;}]))\s*(?=[A-Z][\w$]*\s*\([^;{}]*\{)")
+_TOP_LEVEL_MARK = re.compile(r"[;({]")
+_DECLARATION = re.compile(
+    r"\s*(?:(?:@(?!interface\b)[\w$.]+|public|abstract|final|strictfp|(?:non-)?sealed|open)\s+)*"
+    r"(?:(?P<package>package)|(?P<import>import)|(?P<type>class|@?interface|enum|record|module))\s"
+)
 # Most code has none of these, and is then not even masked.
 _SIGN_OF_LAG = re.compile(
     r'case\b|instanceof|"""|\.\.\.|(?:this|super)\s*\(|0[xX]|[^\0-\x7f]|(?m:^[A-Z]\w*\s*\()'
@@ -55,6 +60,19 @@ def is_balanced(code: str) -> bool:
     """Whether every `}` has its `{`. A spare one would close the class that wraps the code."""
     depths = accumulate(1 if brace == "{" else -1 for brace in re.findall("[{}]", _masked(code)))
     return min(depths, default=0) >= 0
+
+
+def is_compilation_unit(code: str) -> bool:
+    """Whether it is a source file as it stands: a package, imports and types, in that order."""
+    source, start, head, kinds = Source(_unescaped(code), _masked), 0, "", ""
+    while mark := _TOP_LEVEL_MARK.search(source.mask, start):
+        head += source.mask[start : mark.start()] + " "
+        start = mark.end() if mark[0] == ";" else source.after(mark.start())
+        if mark[0] != "(" and head.strip() + mark[0] != ";":
+            if not (declared := _DECLARATION.match(head)):
+                return False
+            kinds, head = kinds + str(declared.lastgroup)[0], ""
+    return not (head + source.mask[start:]).strip() and bool(re.fullmatch("p?i*t*", kinds))
 
 
 def _masked(code: str) -> str:

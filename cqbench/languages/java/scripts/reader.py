@@ -8,7 +8,7 @@ from tree_sitter import Node
 from ...scripts.braced import BracedReader
 from ...scripts.reading import Facts
 from . import equivalents
-from .wrapping import wrap
+from .wrapping import unwrapped, wrap
 
 # PMD's stack overflows at a depth that depends on what the JVM has compiled so far. A fixed limit
 # well below that depth gives every run the same result.
@@ -44,7 +44,10 @@ class LanguageReader(BracedReader):
 
     def sources(self, code: str) -> Facts:
         closes_blind_spots = self.protocol["closes_blind_spots"]
-        lines = wrap(code, whole_lines=closes_blind_spots)
+        if closes_blind_spots and equivalents.is_compilation_unit(code):
+            lines = unwrapped(code)  # in a class, its types would be judged as inner ones
+        else:
+            lines = wrap(code, whole_lines=closes_blind_spots)
         text = "".join(f"{line.text}\n" for line in lines)
         for_pmd = text if self.protocol["honors_markers"] else _without_markers(text)
         return {

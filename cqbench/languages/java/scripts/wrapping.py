@@ -41,6 +41,10 @@ def wrap(code: str, *, whole_lines: bool = False) -> list[Line]:
     return head + body
 
 
+def unwrapped(code: str) -> list[Line]:
+    return [Line(text, n) for n, text in enumerate(_LINE_END.sub("\n", code).split("\n"), 1)]
+
+
 def _lift(code: str, statements: re.Pattern[str]) -> tuple[list[Line], list[Line], list[Line]]:
     """The lines of the first package statement, of the imports, and of all the rest."""
     packages: list[Line] = []

@@ -1,0 +1,118 @@
+"""Draws lines of code with their findings under them, for the commands that print code."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from click import style
+from rich.cells import cell_len
+
+from cqbench.core.terminal import printable
+from cqbench.languages.registry import DEFECTS
+from cqbench.scoring.odc import ODC_TYPES
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_ODC_HEADINGS = {odc.name: odc.heading for odc in ODC_TYPES}
+_CWE_URL = "https://cwe.mitre.org/data/definitions/{}.html"
+_WIDTH = 200  # characters of a line that are drawn
+_CONTEXT = 40  # of those, how many stand before a finding that is far to the right
+
+
+def lines_of(code: str) -> list[str]:
+    """As the analyzers count them, for whom a form feed ends no line."""
+    return _LINE_END.split(code)
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """A counted finding. Lines and columns count from 1, and columns count characters."""
+
+    kind: str
+    rule: str
+    odc_type: str | None
+    cwes: list[str] | None
+    high_severity: bool | None
+    message: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int  # of the first character after it
+    url: str  # of a page about the rule
+
+    @classmethod
+    def of(cls, finding: Mapping[str, Any], lines: Sequence[str], url: str | None = None) -> Self:
+        """From a row of `findings`. A Semgrep rule without a `url` gets the page of its CWE."""
+        first, encoding = 1, "utf-8"  # how Semgrep counts columns
+        if finding["kind"] == "defect":
+            defects = DEFECTS[finding["language"]]
+            first, encoding = defects.first_column, defects.column_encoding
+            url = defects.rule_url(finding)
+        elif not url:
+            url = _CWE_URL.format(finding["cwes"][0].removeprefix("CWE-"))
+
+        def place(line: int, column: int) -> tuple[int, int]:
+            line = min(max(line, 1), len(lines))
+            size = max(column - first, 0) * len(" ".encode(encoding))
+            before = lines[line - 1][:size].encode(encoding)[:size]
+            return line, len(before.decode(encoding, "ignore")) + 1
+
+        start = place(finding["line"], finding["column"] or 0)
+        if finding["end_line"] and finding["end_column"] is not None:
+            end = max(start, place(finding["end_line"], finding["end_column"]))
+        else:
+            word = re.match(r"\w+|.?", lines[start[0] - 1][start[1] - 1 :])
+            end = start[0], start[1] + (word.end() if word else 0)
+        return cls(
+            finding["kind"],
+            finding["rule"],
+            finding["odc_type"],
+            finding["cwes"],
+            finding["high_severity"],
+            " ".join(finding["message"].split()) or finding["rule"],
+            *start,
+            *end,
+            url,
+        )
+
+    @property
+    def label(self) -> str:
+        """Its ODC type, or its CWEs."""
+        if self.odc_type:
+            return _ODC_HEADINGS[self.odc_type]
+        return ", ".join([*(self.cwes or ()), *["high severity"] * bool(self.high_severity)])
+
+    @property
+    def level(self) -> str:
+        """In the words of SARIF and GitHub."""
+        return "error" if self.high_severity else "warning"
+
+
+def draw(lines: Mapping[int, str], annotations: Iterable[Annotation]) -> Iterator[str]:
+    """These lines, by number, each with its findings. `click.echo` drops the colors if need be."""
+    by_line: dict[int, list[Annotation]] = {}
+    for each in sorted(annotations, key=lambda each: each.column):
+        by_line.setdefault(each.line, []).append(each)
+    digits = len(str(max(lines, default=0)))
+
+    def margin(label: object = "", bar: str = "|") -> str:
+        return style(f"{label:>{digits}} {bar}", fg="blue", bold=True)
+
+    for number, line in lines.items():
+        own = by_line.get(number, [])
+        start = own[0].column - _CONTEXT if own and own[0].column > _WIDTH else 0
+        yield f"{margin(number)} {_visible(line, start, len(line))}".rstrip()
+        for each in own:
+            stop = each.end_column - 1 if each.end_line == number else len(line)
+            left, right = (cell_len(_visible(line, start, at)) for at in (each.column - 1, stop))
+            color = "red" if each.kind == "vulnerability" else "yellow"
+            mark = f"{'^' * max(right - left, 1)} {printable(each.rule)} ({each.label})"
+            yield f"{margin()} {' ' * left}{style(mark, fg=color, bold=True)}"
+            yield f"{margin(bar='=')} {printable(each.message)}"
+            yield f"{margin(bar='=')} {style(printable(each.url), dim=True)}"
+
+
+def _visible(line: str, start: int, stop: int) -> str:
+    """A part of a line, with an ellipsis at each end at which a long line is cut."""
+    text = printable(line[start : min(stop, start + _WIDTH)]).expandtabs(4)
+    return "..." * (start > 0) + text + "..." * (stop > start + _WIDTH)
