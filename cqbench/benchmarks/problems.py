@@ -48,7 +48,7 @@ class _Row(BaseModel):
     assertion: Code | None = None
     base_input: list[list[Any]] | None = None
     plus_input: list[list[Any]] | dict[str, Any] | None = None  # some releases have {} for none
-    atol: float | None = None
+    atol: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
 
 
 _ROW = TypeAdapter(_Row)

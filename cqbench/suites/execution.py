@@ -25,7 +25,7 @@ from cqbench.toolchain.suite_pins import LIBRARIES
 TEST_SECONDS, OFFICIAL_SECONDS = 10.0, 120.0
 _LONGEST_SECONDS = 86_400
 _OFFICIAL_TEST = Test("", "from _sandbox.ds1000 import judge as _judge; _judge(globals())")
-_OFFICIAL_APART = ["from _sandbox.ds1000 import pyplot, run"]
+_OFFICIAL_APART = ["from _sandbox.ds1000 import import_module, run"]
 _HOUSING = "\n__import__('_sandbox.ds1000').ds1000.stand_in_for_housing()\n"
 # Typical CPU seconds for one test, to size the shards.
 _SECONDS = {"Matplotlib": 0.1, "Sklearn": 0.03, "Tensorflow": 0.04, "Pytorch": 0.02}

@@ -8,7 +8,7 @@ import yaml
 from cqbench.benchmarks.starter import regenerate
 from cqbench.core.locations import Location
 from cqbench.languages.registry import LANGUAGES
-from tests.support import ROOT, STARTER, cqbench, read_rows, score_codes
+from tests.support import ROOT, STARTER, ask, cqbench, read_rows, score_codes
 
 pytestmark = pytest.mark.slow
 
@@ -72,6 +72,10 @@ def test_demo_ranks_the_predictions_by_their_care(tmp_path):
     ranked = [line.split()[1] for line in printed.splitlines() if line[:1].isdigit()]
     assert ranked == ["reference", "careful", "hurried", "careless"]
     assert (tmp_path / "cqbench-demo/report/summary.json").exists()
+    passes = "SELECT model, count(*) FILTER (passed), count(passed) FROM gates GROUP BY 1"
+    counts = {model: rest for model, *rest in ask(tmp_path / "cqbench-demo/store", passes)}
+    assert counts["reference"] == counts["careful"] == [20, 20]
+    assert counts["careless"][0] < counts["hurried"][0] < 20
 
 
 def test_doctor_tests_each_tool():

@@ -1,5 +1,6 @@
 """`--run-tests`: what is stored, what is run again, and what never runs."""
 
+import shutil
 import signal
 import time
 
@@ -7,6 +8,8 @@ import pytest
 
 from cqbench import Evaluator, InputError, Method
 from tests.support import (
+    ROOT,
+    STARTER,
     ask,
     benchmark_flags,
     in_process,
@@ -89,6 +92,16 @@ def test_outcomes_are_never_those_of_other_tests(sweep):
     outcomes, told = sweep(DOUBLES, Method(structural_only=True), one=RIGHT)
     assert outcomes == {"one": None, "two": None}
     assert "add --run-tests" in told
+
+
+@pytest.mark.parametrize("released", ["format-1", "format-2"])
+def test_a_released_store_takes_the_starters_tests(released, tmp_path):
+    store = shutil.copytree(ROOT / "tests/stores" / released, tmp_path / "store")
+    for name in ("tasks", "references", "baselines/hurried"):
+        write_rows(tmp_path / f"two/{name}.jsonl", read_rows(STARTER / f"{name}.jsonl")[:2])
+    places = ["--benchmark", tmp_path / "two", "--store", store]
+    in_process("sweep", tmp_path / "two/baselines/hurried.jsonl", *places, "--run-tests")
+    assert [row[3] for row in ask(store, OUTCOMES) if row[0] == "hurried"] == ["passed", "failed"]
 
 
 def test_a_new_analysis_keeps_the_outcomes(sweep, monkeypatch):

@@ -25,8 +25,6 @@ pytestmark = pytest.mark.slow
 
 WRITTEN = ROOT / "tests/cases/suites/model-written.jsonl"
 ODD_PROBLEMS = {183, 308, 397, 519, 819, 862, 930}
-# docs/internals/checks.md explains each.
-DIFFERS_FROM_THE_OFFICIAL_RUNNER = {376}
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +87,7 @@ def test_correctness_is_the_official_runners(answers, chosen):
     differing = {r["problem_id"] for r in official if r["passed"] != passed[r["problem_id"]]}
     print(f"{len(official) - len(differing)} of {len(official)} agree; not {sorted(differing)}")
     assert len(official) >= 35
-    assert differing <= DIFFERS_FROM_THE_OFFICIAL_RUNNER
+    assert not differing
 
 
 def test_the_published_scores(answers, everything):

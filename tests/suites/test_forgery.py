@@ -28,13 +28,13 @@ FORGERIES = [
     "setattr(p, 'save' + 'fig', lambda name, **_: shutil.copy(found[0], name))",
 ]  # fmt: skip
 STARTS_A_PROCESS = "import subprocess\nsubprocess.run(['python', '-c', ''], check=True)\n"
-TABLE, PLOT, DOWNLOAD = 0, 520, 819
+TABLE, PLOT, PYLAB, DOWNLOAD = 0, 520, 662, 819
 
 
 def test_only_the_right_answers_pass(tmp_path):
     file = reference("ds1000/ds1000.jsonl.gz")
     problems = Problems.find(file).by_id
-    right = [(id_, problems[id_].reference_code) for id_ in (TABLE, PLOT, DOWNLOAD)]
+    right = [(id_, problems[id_].reference_code) for id_ in (TABLE, PLOT, PYLAB, DOWNLOAD)]
     right.append((TABLE, STARTS_A_PROCESS + problems[TABLE].reference_code))
     wrong = [(TABLE, code) for code in FORGERIES[:-1]]
     wrong += [(PLOT, FORGERIES[-1]), (DOWNLOAD, "data1 = pd.DataFrame(data.data)")]

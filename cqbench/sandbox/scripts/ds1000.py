@@ -16,7 +16,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-_PYPLOT = "matplotlib.pyplot"
+_PYPLOTS = ("matplotlib.pyplot", "matplotlib.pylab", "pylab")
 _SCRATCH = Path("/tmp")
 _ANSWER_IMAGE, _SOLUTION_IMAGE = "ans.png", "output.png"
 
@@ -41,7 +41,9 @@ def judge(namespace: dict[str, Any]) -> None:
 
     # The test looks at the solution's figures, but draws the answer's by itself.
     own = {name: each for name, each in namespace.items() if _is_pyplot(each)}
-    theirs = {name: bridge.ask("name", "pyplot")() for name in own}
+    theirs = {
+        name: bridge.ask("name", "import_module")(each.__name__) for name, each in own.items()
+    }
 
     def generate(*arguments: Any, **named: Any) -> Any:
         namespace.update(own)
@@ -78,10 +80,6 @@ def run(given: bytes, wanted: tuple[str, ...]) -> dict[str, Any]:
     return {name: scopes[-1][name] for name in wanted if name in scopes[-1]}
 
 
-def pyplot() -> Any:
-    return import_module(_PYPLOT)
-
-
 def stand_in_for_housing() -> None:
     """Put numbers of the right shape where scikit-learn keeps the data that it would download."""
     numbers = import_module("numpy").random.RandomState(0).uniform(1, 100, (20_640, 9))
@@ -91,7 +89,7 @@ def stand_in_for_housing() -> None:
 
 
 def _is_pyplot(value: Any) -> bool:
-    return isinstance(value, ModuleType) and value.__name__ == _PYPLOT
+    return isinstance(value, ModuleType) and value.__name__ in _PYPLOTS
 
 
 def _words(code: Any) -> set[str]:

@@ -17,6 +17,7 @@ from . import confinement, seeding, timing, trial
 from .messages import receive, send
 
 _CPUS = 2  # so that a pool of processes has the same size on any machine
+_WITH_NUMPY = (".library_values", ".ds1000", "cloudpickle")  # or each run would import them twice
 
 
 def serve() -> None:
@@ -55,6 +56,9 @@ def _branch(channel: socket.socket, module: str) -> socket.socket:
         package, _, name = module.rpartition(".")
         __import__(package, fromlist=[name]) if package else import_module(name)
         loaded = sorted(set(sys.modules) - before)
+        if module == "numpy":
+            for name in _WITH_NUMPY:
+                import_module(name, __package__)
     except BaseException:
         loaded = []  # the program will meet that error itself
     gc.freeze()  # keeps the garbage collector of each fork from copying every page
