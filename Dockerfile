@@ -16,7 +16,7 @@ ENV HOME=/home/ray \
     RAY_USAGE_STATS_ENABLED=0
 
 COPY . /src
-RUN pip install --constraint /src/cluster/constraints.txt '/src[analysis]'
+RUN pip install --constraint /src/cluster/constraints.txt '/src[analysis,serve]'
 
 USER 1000
 # A Ray head asks the cloud metadata address unless its home holds this file.

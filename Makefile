@@ -28,6 +28,12 @@ test-scan: .venv/installed  ## Check `cqbench scan` against SARIF's schema and p
 	$(BIN)/python -m pip install --quiet pre-commit rfc3986-validator
 	$(BIN)/python -m pytest -q -n0 tests/scanning/real_tools.py
 
+.PHONY: test-trainer
+test-trainer:  ## Run the manual's example in TRL's GRPOTrainer, on CPU with a small model
+	$(PYTHON) -m venv .venv/trainer
+	.venv/trainer/bin/python -m pip install --quiet -e '.[analysis]' trl
+	.venv/trainer/bin/python tests/rewards/real_trainer.py
+
 reference-data: .venv/installed  ## Download the public data that the outside checks compare with
 	$(BIN)/python -m perf.reference_data $(if $(SOURCE),--source "$(SOURCE)")
 
@@ -52,5 +58,5 @@ starter: .venv/installed  ## Regenerate the starter's references and results
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -e '.[analysis,test,lint,docs]'
+	$(BIN)/python -m pip install --quiet -e '.[analysis,serve,test,lint,docs]'
 	touch $@

@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from cqbench.core.errors import CqbenchError, InputError, ToolError
     from cqbench.engine.jobs import Resources
     from cqbench.inputs.answers import Columns
-    from cqbench.scoring.evaluator import Evaluator, Finding, Verdict
+    from cqbench.rewards.reward import Reward
+    from cqbench.scoring.evaluator import Evaluator
     from cqbench.scoring.method import Method
     from cqbench.scoring.sweep import sweep
+    from cqbench.scoring.verdict import Finding, Verdict
     from cqbench.store.store import Store, open_store
     from cqbench.suites.agreement import judge_agreement
     from cqbench.suites.correctness import judge_correctness
@@ -30,6 +32,7 @@ __all__ = [
     "InputError",
     "Method",
     "Resources",
+    "Reward",
     "Store",
     "ToolError",
     "Verdict",
@@ -47,7 +50,9 @@ _HOMES = {
     "engine.jobs": ("Resources",),
     "core.errors": ("CqbenchError", "InputError", "ToolError"),
     "inputs.answers": ("Columns",),
-    "scoring.evaluator": ("Evaluator", "Finding", "Verdict"),
+    "scoring.evaluator": ("Evaluator",),
+    "scoring.verdict": ("Finding", "Verdict"),
+    "rewards.reward": ("Reward",),
     "scoring.method": ("Method",),
     "scoring.sweep": ("sweep",),
     "store.store": ("Store", "open_store"),

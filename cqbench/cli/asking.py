@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cqbench.generation.prompts import Prompts
     from cqbench.generation.sampling import Sampling
 
+TRAINERS = ("trl", "verl")
 _MODELS_OWN = "; not for Anthropic.  [default: the model's own]"
 
 
@@ -39,6 +40,12 @@ def _json_object(text: str) -> dict[str, Any]:
     return value
 
 
+def _required_model(context: click.Context, option: click.Parameter, model: str | None) -> str:
+    if model is None and context.params.get("runner") not in TRAINERS:
+        raise click.MissingParameter(ctx=context, param=option)
+    return model or ""
+
+
 def _sampling(extra_body: dict[str, Any] | None, **values: Any) -> "Sampling":
     from cqbench.generation.sampling import Sampling
 
@@ -62,7 +69,7 @@ sampling = grouped(
     "sampling",
     _sampling,
     model=click.option(
-        "--model", metavar="NAME", required=True, help="The model, as its server names it."
+        "--model", metavar="NAME", callback=_required_model, help="The model to ask, as its server names it."
     ),
     samples=_count("--samples", "-n", default=1, help="Requests for each task."),
     max_tokens=_count("--max-tokens", default=4096, help="The longest reply, reasoning included."),
@@ -138,25 +145,29 @@ answers = _together(
         help="Replace what the store has under that name. Saved answers are never replaced.",
     ),
 )
-batch = _together(
-    click.option("--output", metavar="FILE", required=True, help="The request file to write."),
-    click.option(
-        "--format",
-        "runner",
-        type=click.Choice(["openai", "vllm", "anthropic"]),
-        default="openai",
-        show_default=True,
-        help="The batch runner that will read the file.",
-    ),
-    click.option(
-        "--max-batch-tokens",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Split into files of at most N input tokens, by a high estimate, to fit an account's "
-        "limit of queued tokens.",
-    ),
-    overwrite,
-)
+
+
+def batch(*trainers: str) -> Decorator:
+    return _together(
+        click.option("--output", metavar="FILE", required=True, help="The file to write."),
+        click.option(
+            "--format",
+            "runner",
+            type=click.Choice(["openai", "vllm", "anthropic", *trainers]),
+            is_eager=True,  # --model depends on it
+            default="openai",
+            show_default=True,
+            help=f"The batch runner{' or trainer' * bool(trainers)} that will read the file.",
+        ),
+        click.option(
+            "--max-batch-tokens",
+            type=click.IntRange(min=1),
+            metavar="N",
+            help="Split into files of at most N input tokens, by a high estimate, to fit an account's "
+            "limit of queued tokens.",
+        ),
+        overwrite,
+    )
 
 
 def write_batch(prompts: "Prompts", scorer: str, flags: str, **settings: Any) -> None:

@@ -115,7 +115,7 @@ def generate_answers(
 @_problems
 @_role
 @asking.sampling
-@asking.batch
+@asking.batch()
 def write_prompts(problems: str, role: str, **settings: Any) -> None:
     """Write a batch of requests for solutions or test suites.
 

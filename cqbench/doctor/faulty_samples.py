@@ -8,8 +8,9 @@ from cqbench.core.errors import CqbenchError
 from cqbench.core.scratch import Scratch
 from cqbench.languages.record import Language
 from cqbench.scoring.analysis import Analysis
-from cqbench.scoring.evaluator import Evaluator, Verdict
+from cqbench.scoring.evaluator import Evaluator
 from cqbench.scoring.method import Method
+from cqbench.scoring.verdict import Verdict
 from cqbench.toolchain.install import is_installed
 
 

@@ -1,8 +1,9 @@
-"""Chooses, for `pool`, where a run's workers go: this process, a private Ray or a cluster."""
+"""Chooses where the workers of `pool` or an `Evaluator` go: here, a private Ray or a cluster."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from cqbench.engine.jobs import Job, Resources, ShardWorker
@@ -44,15 +45,29 @@ class _InProcessExecutor:
 
 @contextmanager
 def open_executor(job: Job, queue: ShardQueue, resources: Resources) -> Iterator[Executor]:
+    """For a run whose size is known, which decides whether Ray is worth starting."""
+    if resources.address in (None, "local"):
+        ensure_all(job.environments(queue.partition_names))
+        workers = resources.workers or usable_workers()
+        needs_ray = workers > max(job.workers_without_ray, 1) and queue.seconds > RAY_WORTH_SECONDS
+        address = "local" if needs_ray else resources.address
+        resources = replace(resources, workers=workers, address=address)
+    with standing_executor(job, queue.partition_names, resources, queue.useful_workers) as executor:
+        yield executor
+
+
+@contextmanager
+def standing_executor(
+    job: Job, partitions: list[str], resources: Resources, useful_workers: int = sys.maxsize
+) -> Iterator[Executor]:
+    """In this process, unless there is an address."""
     if resources.address not in (None, "local"):
         with connect(resources.address) as call:
-            yield ClusterExecutor(call, job, queue.partition_names, resources.workers)
+            yield ClusterExecutor(call, job, partitions, resources.workers)
         return
-    ensure_all(job.environments(queue.partition_names))
     workers = resources.workers or usable_workers()
-    needs_ray = workers > max(job.workers_without_ray, 1) and queue.seconds > RAY_WORTH_SECONDS
-    if resources.address == "local" or needs_ray:
-        with connect("local", min(workers, queue.useful_workers)) as call:
-            yield RayExecutor(call, job, queue.partition_names, workers)
+    if resources.address == "local":
+        with connect("local", min(workers, useful_workers)) as call:
+            yield RayExecutor(call, job, partitions, workers)
     else:
         yield _InProcessExecutor(job, workers)

@@ -16,9 +16,9 @@ import pyarrow as pa
 
 from cqbench.engine.cache import Checkpoints
 from cqbench.engine.driver import Inputs, compute, once_each
-from cqbench.engine.jobs import Resources
+from cqbench.engine.jobs import Resources, ShardWorker
 from cqbench.engine.results import Results
-from cqbench.execution.trials import TRIALS, Trials, TrialWorker
+from cqbench.execution.trials import TRIALS, Trials
 from cqbench.sandbox.sandbox import probe
 from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.install import is_installed
@@ -88,7 +88,7 @@ class Plan(ABC, Generic[Trial]):
         results = compute(self._job, inputs, resources, checkpoints, scratch)
         return _in_order(results, iter(self._keys))
 
-    def outcomes_here(self, worker: TrialWorker) -> Iterator[Errors]:
+    def outcomes_here(self, worker: ShardWorker) -> Iterator[Errors]:
         """The same from a warm worker of the caller's, with no cache."""
         errors: dict[str, Errors] = {}
         for partition, keys in self._by_partition.items():

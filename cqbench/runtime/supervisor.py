@@ -25,6 +25,8 @@ from cqbench.toolchain.environment import Environment
 
 CPU_SECONDS = 30  # for one analyzer on one sample
 MEMORY_BYTES = 1 << 30  # for one analyzer process
+# Matches the failures that say more about the machine than about the sample.
+BY_MACHINE = r"memory \((?:Killed|Terminated)\)|: stalled"
 _STACK_BYTES = 8 << 20  # Linux's default, whatever the user's shell has set
 _ROOM_BYTES = 4 << 20  # with less scratch space than this, a failure is blamed on the disk
 # A child that takes this long without using up its CPU time is deadlocked.

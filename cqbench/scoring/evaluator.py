@@ -2,70 +2,33 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass, fields
-from functools import partial
-from typing import Any, Self, TypeVar
+from dataclasses import replace
+from typing import Any, Literal, Self, TypeVar
 
-import pyarrow as pa
 from pydantic import ValidationError
 
 from cqbench.core.digests import code_key
 from cqbench.core.errors import CqbenchError, InputError, require_type
 from cqbench.core.faults import quoted
-from cqbench.core.forks import finalize_here, fork_lock
+from cqbench.core.forks import finalize_here
 from cqbench.core.locations import PathLike
-from cqbench.core.paths import QUERIES
-from cqbench.execution.trials import TrialWorker
+from cqbench.engine.gathering import CLOSED, Gatherer, Request
+from cqbench.engine.jobs import Resources
 from cqbench.inputs.records import well_formed
-from cqbench.inputs.replies.extraction import extract_code
+from cqbench.inputs.replies.extraction import continued_code, extract_code
 from cqbench.languages.registry import LANGUAGES, NAMES_IN_WORDS, language_named, language_of_reply
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
+from cqbench.scoring.lanes import ScoringLanes
+from cqbench.scoring.live_job import LiveJob
+from cqbench.scoring.live_judge import LiveJudge, Row
 from cqbench.scoring.method import Method
-from cqbench.scoring.session import CLOSED, Session
-from cqbench.scoring.tables import SAMPLES
-from cqbench.scoring.task_tests import SHAPE, TESTED_LANGUAGE, TESTS, TaskPlan, TaskTrial, Tests
-from cqbench.scoring.testing import TEST_RUNS, run_of
-from cqbench.scoring.worker import Worker
-from cqbench.toolchain.install import ensure_all
+from cqbench.scoring.task_tests import SHAPE, TESTED_LANGUAGE, TESTS, Tests
+from cqbench.scoring.verdict import Verdict
+from cqbench.toolchain.suite_pins import SANDBOX
 
-
-@dataclass(frozen=True)
-class Finding:
-    kind: str  # "defect" or "vulnerability"
-    rule: str
-    line: int  # in the code as scored
-    message: str
-    odc_type: str | None
-    cwes: list[str] | None
-    high_severity: bool | None
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """The fields are those of the view `gates`. A count is None if its analyzer did not finish."""
-
-    task_id: str | None
-    status: str
-    clean_strict: bool | None
-    strict_nontrivial: bool
-    defects_total: int | None
-    vulns_total: int | None
-    vulns_high_sev: int | None
-    static_analysis_status: str
-    failure: str | None
-    code: str
-    findings: list[Finding]
-    passed: bool | None = None  # None if there were no tests to run
-    test_outcome: str | None = None
-    test_error: str | None = None
-    language: str = ""
-
-
-_FINDING_COLUMNS = ["sample", *(field.name for field in fields(Finding))]
-_GATE_COLUMNS = [field.name for field in fields(Verdict) if field.name not in ("code", "findings")]
 _NO_TASK = ""  # in place of an id, since SQL joins no nulls
-_GATES = f"SELECT {', '.join(_GATE_COLUMNS)} FROM gates ORDER BY sample"
+_TEST_SECONDS = 0.02  # typical for one sample
 
 Item = TypeVar("Item")
 GivenTests = str | Mapping[str, Any] | None  # as in a task's `tests`
@@ -74,26 +37,34 @@ GivenTests = str | Mapping[str, Any] | None  # as in a task's `tests`
 class Evaluator:
     """Gives the verdicts of the command line, one string or one batch at a time.
 
-    Threads may share one, but take turns; for more throughput give each its own. A call may be
-    interrupted, and a forked child starts analyzers of its own.
+    Calls from many threads are gathered into shards, and repeats are answered from memory. A call
+    may be interrupted, and a forked child starts analyzers of its own.
     """
 
-    def __init__(self, benchmark: PathLike | None = "starter", method: Method = Method()) -> None:  # noqa: B008
+    def __init__(
+        self,
+        benchmark: PathLike | None = "starter",
+        method: Method = Method(),  # noqa: B008
+        resources: Resources = Resources(workers=1),  # noqa: B008
+    ) -> None:
         """With no `benchmark` there are no tasks, and the rules are the default ones."""
+        require_type(Resources, resources=resources)
         found = Benchmark.find(benchmark)
-        self._tasks, self._targets = found.tasks, found.targets
-        self._judge = Judge(found, method)
+        self._targets, self._signatures = found.targets, found.tasks["signature"].to_pylist()
+        judge = Judge(found, method)
+        self._rulebook, self._job = judge.rulebook, LiveJob(judge.analysis)
+        self._judge = LiveJudge(judge, found.tasks)
         self._tests = found.tests if method.run_tests else None
-        gates = (QUERIES / "scoring/views/gates.sql").read_text("utf-8")
-        self._judge.database.connection.execute(
-            f"CREATE TEMP VIEW verdicts AS FROM judged_samples; CREATE TEMP VIEW gates AS {gates};"
-            # A fork copies no threads, so only a database that has none works in the child.
-            "SET threads = 1; SET async_threads = 0"
-        )
-        self._querying = fork_lock()
-        self._sessions: dict[int, Session] = {}  # by process id
+        self._resources = resources
+        scored = {target.language for target in self._targets.values()} or set(LANGUAGES)
+        self._languages = sorted(scored & set(self._rulebook.scanned_languages or scored))
+        self._gatherers: dict[int, Gatherer] = {}  # by process id
         self._closed = False
-        self._session()
+        self._gatherer()
+
+    @property
+    def has_tasks(self) -> bool:
+        return bool(self._targets)
 
     @property
     def task_ids(self) -> list[str]:
@@ -124,12 +95,14 @@ class Evaluator:
         *,
         language: str | Sequence[str | None] | None = None,
         extract: bool = False,
-        tests: Sequence[GivenTests] | None = None,
+        tests: Sequence[GivenTests] | Literal[False] | None = None,
+        prompts: Sequence[str | None] | None = None,
     ) -> list[Verdict]:
-        """Score (task id, text) pairs, in order. Much quicker than one call each.
+        """Score (task id, text) pairs, in order. Much quicker than one call after another.
 
         The id is None for a text that answers no task. `language` is then its language: one for
-        all samples, or a list. `tests` is a list too: tests in place of each task's, or None.
+        all samples, or a list. `tests` is a list too, of tests in place of each task's, or False
+        to run none. With `extract`, a text may continue the code in its item of `prompts`.
         """
         if self._closed:
             raise CqbenchError(CLOSED)
@@ -142,33 +115,34 @@ class Evaluator:
         if isinstance(language, str):
             language = [language] * len(samples)
         named = _one_each("language", language, len(samples))
+        asked = _one_each("prompts", prompts, len(samples))
         rows = [
-            self._row(number, sample, named[number], extract)
+            self._row(number, sample, named[number], asked[number], extract)
             for number, sample in enumerate(samples)
         ]
-        for row, given in zip(rows, _one_each("tests", tests, len(rows)), strict=True):
-            row["tests"] = self._tests_for(row, given)
-        if not rows:
-            return []
-        languages = {row["language"] for row in rows}
-        self._judge.rulebook.require_rules_for(languages)
-        ensure_all(self._judge.analysis.environments(languages))
-        trials = [
-            TaskTrial(row["code"], row["name"], row["tests"])
-            for row in rows
-            if row["tests"] and row["code"].strip()
+        if tests is not False:
+            for row, given in zip(rows, _one_each("tests", tests, len(rows)), strict=True):
+                row["tests"] = self._tests_for(row, given)
+        self._rulebook.require_rules_for({row["language"] for row in rows})
+        verdicts = self._gatherer().call(list(map(self._request, rows)))
+        return [
+            replace(verdict, code=row["code"], findings=list(verdict.findings))
+            for verdict, row in zip(verdicts, rows, strict=True)
         ]
-        plan = TaskPlan(lambda: iter(trials))
-        ensure_all(plan.environments if trials else ())
-        return self._session().call(partial(self._verdicts, rows, plan))
+
+    def warm_up(self) -> None:
+        """Install and start the analyzers, and any sandbox, now and not at their first use."""
+        samples = [(None, LANGUAGES[language].faulty_sample) for language in self._languages]
+        tested = self._tests is not None
+        tests = ["pass" if tested and each == TESTED_LANGUAGE else None for each in self._languages]
+        self.score_batch(samples, language=self._languages, tests=tests)
 
     def close(self) -> None:
         """End this process's analyzers. A call that is under way in another thread raises."""
         self._closed = True
-        if session := self._sessions.get(os.getpid()):
-            session.close()
-        with self._querying:
-            self._judge.database.close()
+        if gatherer := self._gatherers.get(os.getpid()):
+            gatherer.close()
+        self._judge.close()
 
     def __enter__(self) -> Self:
         return self
@@ -176,51 +150,24 @@ class Evaluator:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _session(self) -> Session:
+    def _gatherer(self) -> Gatherer:
         pid = os.getpid()
-        if pid not in self._sessions:
-            session = Session(self._judge.analysis.start(overlap=True))
-            finalize_here(self, session.dismiss).atexit = False
-            # Another thread may have started a session too, or closed the evaluator.
-            if self._sessions.setdefault(pid, session) is not session or self._closed:
-                session.close()
-        return self._sessions[pid]
+        if pid not in self._gatherers:
+            partitions = self._languages + [SANDBOX.name] * (self._tests is not None)
+            lanes = ScoringLanes(self._judge, self._job, partitions, self._resources)
+            gatherer = Gatherer(lanes, cache=self._resources.cache)
+            finalize_here(self, gatherer.dismiss).atexit = False
+            # Another thread may have made one too, or closed the evaluator.
+            if self._gatherers.setdefault(pid, gatherer) is not gatherer or self._closed:
+                gatherer.close()
+        return self._gatherers[pid]
 
-    def _verdicts(
-        self, rows: list[dict[str, Any]], plan: TaskPlan, worker: Worker, runner: TrialWorker
-    ) -> list[Verdict]:
-        distinct: dict[str, dict[str, str]] = {}
-        for row in rows:
-            distinct.setdefault(row["language"], {})[row["key"]] = row["code"]
-        with self._querying:  # Arrow imports modules on first use, which a fork must not interrupt
-            samples = pa.Table.from_pylist(rows, SAMPLES)
-        facts = pa.concat_tables(
-            worker.run(language, pa.table({"key": list(codes), "code": list(codes.values())}))
-            for language, codes in distinct.items()
-        )
-        errors = plan.outcomes_here(runner)
-        runs = [
-            run_of(row["task_id"], row["sample"], row["code"], errors)
-            for row in rows
-            if row["tests"]
-        ]
-        with self._querying:
-            if self._tests is not None:
-                self._judge.database.register(test_runs=pa.Table.from_pylist(runs, TEST_RUNS))
-            positions = sorted({row["position"] for row in rows} - {None})
-            tasks = self._tasks.take(pa.array(positions, pa.int32()))
-            judged = self._judge.judge(samples, facts, tasks, _GATES)
-            verdicts = judged["verdicts"].to_pylist()
-            found = judged["findings"].select(_FINDING_COLUMNS).to_pylist()
-        findings: list[list[Finding]] = [[] for _ in rows]
-        for finding in found:
-            findings[finding.pop("sample")].append(Finding(**finding))
-        return [
-            Verdict(**verdict | {"task_id": row["task_id"] or None}, code=row["code"], findings=own)
-            for verdict, row, own in zip(verdicts, rows, findings, strict=True)
-        ]
+    def _request(self, row: Row) -> Request:
+        key = row["task_id"], row["key"], row["tests"] and row["tests"].digest
+        seconds = self._job.seconds_each(row["language"]) + _TEST_SECONDS * bool(row["tests"])
+        return Request(key, row["language"], seconds, row)
 
-    def _tests_for(self, row: dict[str, Any], given: GivenTests) -> Tests | None:
+    def _tests_for(self, row: Row, given: GivenTests) -> Tests | None:
         if given is None:
             return (self._tests or {}).get(row["task_id"])
         if self._tests is None:
@@ -236,8 +183,13 @@ class Evaluator:
             ) from None
 
     def _row(
-        self, number: int, sample: tuple[str | None, str], language: str | None, extract: bool
-    ) -> dict[str, Any]:
+        self,
+        number: int,
+        sample: tuple[str | None, str],
+        language: str | None,
+        prompt: str | None,
+        extract: bool,
+    ) -> Row:
         if isinstance(sample, str | Mapping) or not isinstance(sample, Sized) or len(sample) != 2:
             raise InputError(f"Sample {number} is {quoted(sample)}. Give a (task id, text) pair.")
         task_id, text = sample
@@ -252,7 +204,12 @@ class Evaluator:
             raise InputError(f"The text for {name} is not a string but {quoted(text)}.")
         position, language, function = target or (None, _language(language, text, extract), None)
         syntax = LANGUAGES[language].reply_syntax
-        code = well_formed(extract_code(text, syntax, function) if extract else text)
+        if extract and prompt is not None:
+            signature = "" if position is None else self._signatures[position]
+            text = continued_code(text, syntax, function, prompt, signature or "")
+        elif extract:
+            text = extract_code(text, syntax, function)
+        code = well_formed(text)
         return {
             "task_id": task_id or _NO_TASK,
             "sample": number,
@@ -262,6 +219,7 @@ class Evaluator:
             "position": position,
             "language": language,
             "name": function,
+            "tests": None,
         }
 
 

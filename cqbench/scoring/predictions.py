@@ -11,7 +11,7 @@ from cqbench.inputs.answers import Answer, Columns
 from cqbench.inputs.groups import Group
 from cqbench.inputs.models import Model
 from cqbench.inputs.records import Record, read_records, well_formed
-from cqbench.inputs.replies.extraction import extract_code
+from cqbench.inputs.replies.extraction import continued_code, extract_code
 from cqbench.inputs.replies.scanner import is_fenced
 from cqbench.inputs.samples import SampleReader, Tasks
 from cqbench.inputs.sources import Source
@@ -76,14 +76,7 @@ class Predictions:
         if not answer.continues:
             return extract_code(text, syntax, name)
         prompt, signature = self._openings.get(task_id, ("", ""))
-        prompt_is_code = syntax.looks_like_code(prompt) and syntax.defines(name, f"{prompt}}}")
-        if prompt.strip() and not prompt_is_code:
-            text = text.removeprefix(prompt).removeprefix(prompt.strip())
-        code = extract_code(text, syntax, name)
-        for body in () if syntax.defines(name, code) or not signature else (text, code):
-            if whole := syntax.completed(signature, body):
-                return extract_code(prompt + body if prompt_is_code else whole, syntax, name)
-        return code
+        return continued_code(text, syntax, name, prompt, signature)
 
     @cached_property
     def _openings(self) -> dict[str, tuple[str, str]]:

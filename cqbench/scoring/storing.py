@@ -17,6 +17,7 @@ from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
 from cqbench.core.terminal import tell
+from cqbench.runtime.supervisor import BY_MACHINE
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.manifest import BenchmarkEntry, ModelEntry, Scoring, ScoringSection
@@ -31,10 +32,8 @@ from cqbench.store.manifest import Manifest, table_file
 from cqbench.store.store import connect
 from cqbench.store.transaction import Conflict, Status, Transaction
 
-# An analyzer that was killed or that stalled says more about the machine than about the sample.
-# Both words come from the crash messages of `runtime.supervisor`.
-_FAILURES = """
-SELECT model, bool_or(regexp_matches(failure, 'Killed|stalled')) AS by_machine
+_FAILURES = f"""
+SELECT model, bool_or(regexp_matches(failure, '{BY_MACHINE}')) AS by_machine
 FROM verdicts WHERE failure IS NOT NULL GROUP BY model
 """
 # Without a benchmark, the tasks are those that some model has answered.

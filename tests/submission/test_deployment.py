@@ -120,6 +120,18 @@ def test_the_jobs_command_line_parses():
     assert cli.commands[name].make_context(name, arguments).params["store"].startswith("s3://")
 
 
+def test_the_server_is_closed_and_its_command_line_parses():
+    file = ROOT / "cluster/kubernetes-serve/serve.yaml"
+    deployment, service = (each["spec"] for each in yaml.safe_load_all(file.read_text()))
+    [container] = deployment["template"]["spec"]["containers"]
+    name, *arguments = container["args"]
+    port = cli.commands[name].make_context(name, arguments).params["port"]
+    assert container["ports"] == [{"name": service["ports"][0]["targetPort"], "containerPort": port}]
+    assert service["selector"] == deployment["template"]["metadata"]["labels"]
+    assert (service["type"], container["securityContext"]) == ("ClusterIP", UNPRIVILEGED)
+    assert [variable["name"] for variable in container["env"]] == ["CQBENCH_TOKEN"]
+
+
 def test_the_cloud_configuration_fits_rays_schema_and_is_closed():
     config = load(ROOT / "cluster/aws.yaml")
     schema = json.loads((files("ray") / "autoscaler/ray-schema.json").read_text())
@@ -132,7 +144,8 @@ def test_the_cloud_configuration_fits_rays_schema_and_is_closed():
 def test_the_image_pins_every_library_and_gets_every_folder():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
     project = settings["project"]
-    for line in project["dependencies"] + project["optional-dependencies"]["analysis"]:
+    extras = project["optional-dependencies"]
+    for line in project["dependencies"] + extras["analysis"] + extras["serve"]:
         requirement = Requirement(line)
         assert PINS[canonicalize_name(requirement.name)] in requirement.specifier
     sent = set(re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))

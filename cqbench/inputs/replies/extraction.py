@@ -3,10 +3,11 @@
 import re
 
 from cqbench.inputs.replies.needs import main_block, with_needs
-from cqbench.inputs.replies.scanner import Block, scan
+from cqbench.inputs.replies.scanner import Block, is_fenced, scan
 from cqbench.inputs.replies.syntax import Syntax
 
 _ONLY_A_SIGNATURE = re.compile(r"[^{]*?[:{]\s*\.\.\.\s*\}?\s*\Z")
+_INDENTED = re.compile(r"[\r\n]*[ \t]")
 
 
 def extract_code(reply: str, syntax: Syntax, target: str | None) -> str:
@@ -37,6 +38,23 @@ def extract_code(reply: str, syntax: Syntax, target: str | None) -> str:
     ours = [block for block in blocks if block.label in syntax.labels] or blocks
     functions = (block for block in ours if "(" in block.code)
     return next(functions, ours[0]).code if ours else found.leading
+
+
+def continued_code(
+    text: str, syntax: Syntax, target: str | None, prompt: str, signature: str
+) -> str:
+    """The same for a text that may just go on from its prompt, or be the signature's body."""
+    if target is None:
+        goes_on = syntax.looks_like_code(prompt) and _INDENTED.match(text) and not is_fenced(text)
+        return extract_code(prompt + text if goes_on else text, syntax, None)
+    prompt_is_code = syntax.looks_like_code(prompt) and syntax.defines(target, f"{prompt}}}")
+    if prompt.strip() and not prompt_is_code:
+        text = text.removeprefix(prompt).removeprefix(prompt.strip())
+    code = extract_code(text, syntax, target)
+    for body in () if syntax.defines(target, code) or not signature else (text, code):
+        if whole := syntax.completed(signature, body):
+            return extract_code(prompt + body if prompt_is_code else whole, syntax, target)
+    return code
 
 
 def _merit(block: Block, syntax: Syntax, target: str) -> tuple[bool, ...]:

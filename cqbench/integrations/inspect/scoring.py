@@ -14,8 +14,8 @@ from cqbench.core.faults import quoted
 from cqbench.integrations.inspect.batching import Batcher
 from cqbench.integrations.inspect.settings import Settings
 from cqbench.scoring.benchmark import OFFICIAL, Benchmark, fetched_release
-from cqbench.scoring.evaluator import Finding, Verdict
 from cqbench.scoring.sweep import chosen_languages
+from cqbench.scoring.verdict import Finding, Verdict
 
 
 @dataclass(frozen=True)

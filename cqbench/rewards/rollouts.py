@@ -1,0 +1,66 @@
+"""A rollout as trainers describe it, and its verdict. `Reward` and the server share both."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from cqbench.core.errors import InputError, ToolError
+from cqbench.scoring.evaluator import Evaluator
+from cqbench.scoring.task_tests import TESTED_LANGUAGE
+from cqbench.scoring.verdict import Verdict
+
+_LABEL_FIELDS = ("task_id", "language", "tests")
+
+
+class Rollout(BaseModel, extra="forbid"):
+    text: str = Field(description="A model's reply, or bare code.")
+    task_id: str | None = Field(None, description="Used only if there is a benchmark.")
+    language: str | None = Field(None, description="Without a task; by default, the fence's.")
+    tests: str | list[str] | dict[str, Any] | None = Field(
+        None, description="In place of the task's: code that raises if the reply is wrong."
+    )
+    prompt: str | None = Field(None, description="If the reply may continue the prompt's code.")
+
+
+def labelled(label: object, *, has_tasks: bool) -> dict[str, Any]:
+    """The fields of a rollout that verl's `ground_truth` or OpenRLHF's label stands for.
+
+    It is an object of such fields, perhaps as JSON; or else a task's id; or else the tests.
+    """
+    if isinstance(label, str) and label.lstrip().startswith("{"):
+        with suppress(ValueError):
+            label = json.loads(label)
+    if isinstance(label, dict):
+        return {name: label[name] for name in _LABEL_FIELDS if label.get(name) is not None}
+    return {"task_id" if has_tasks else "tests": label} if label not in (None, "") else {}
+
+
+def verdicts_of(
+    evaluator: Evaluator, rollouts: Sequence[Rollout], *, run_tests: bool
+) -> list[Verdict]:
+    """Raises for a fault of the machine, which must never read as a bad answer."""
+    has_tasks = evaluator.has_tasks
+    if has_tasks and not all(each.task_id or each.language or each.tests for each in rollouts):
+        raise InputError("There is a benchmark, so each completion needs its `task_id`.")
+    verdicts = evaluator.score_batch(
+        [(each.task_id if has_tasks else None, each.text) for each in rollouts],
+        # With tests the language is settled, whatever the model writes on its fence.
+        language=[each.language or (TESTED_LANGUAGE if each.tests else None) for each in rollouts],
+        extract=True,
+        prompts=[each.prompt for each in rollouts],
+        tests=[_tests(each.tests) for each in rollouts] if run_tests else False,
+    )
+    for verdict in verdicts:
+        if verdict.failed_by_machine:
+            raise ToolError(f"The analysis keeps being ended from outside: {verdict.failure}")
+    return verdicts
+
+
+def _tests(given: str | list[str] | dict[str, Any] | None) -> str | dict[str, Any] | None:
+    """Arrow gives a column of objects every row's fields, with null where a row has none."""
+    if isinstance(given, dict):
+        return {name: value for name, value in given.items() if value is not None} or None
+    return ("\n".join(given) if isinstance(given, list) else given) or None

@@ -1,0 +1,1 @@
+"""What every HTTP server of cqbench shares. It needs the `serve` extra."""

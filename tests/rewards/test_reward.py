@@ -1,0 +1,238 @@
+"""`Reward` and verl's function, called as the trainers call them."""
+
+import asyncio
+import multiprocessing
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Event, Thread
+
+import psutil
+import pyarrow.parquet as pq
+import pytest
+
+from cqbench import InputError, Method, Resources, Reward, ToolError
+from cqbench.rewards import compute_score, compute_score_async, graded, verl
+from cqbench.runtime.supervisor import CrashError, Supervisor
+from cqbench.scoring.worker import Worker
+from tests.rewards.samples import ANSWER, CLEAN, ONE_DEFECT, REWARDS, TASK, TESTS, WRONG, fenced
+from tests.support import in_process, wait_for
+
+ONE_WORKER = Resources(workers=1)
+
+
+@pytest.fixture(scope="module")
+def reward():
+    with Reward("starter", resources=ONE_WORKER) as opened:
+        yield opened
+
+
+@pytest.fixture
+def shards(monkeypatch):
+    """The size of each shard that is analyzed."""
+    sizes, run = [], Worker.run
+    monkeypatch.setattr(
+        Worker, "run", lambda self, name, shard: sizes.append(len(shard)) or run(self, name, shard)
+    )
+    return sizes
+
+
+def test_trls_call(reward):
+    chats = [[{"role": "assistant", "content": fenced(code)}] for code in REWARDS]
+    given = reward(
+        prompts=[[{"role": "user", "content": "Double it."}]] * len(chats),
+        completions=chats,
+        completion_ids=[[1]] * len(chats),
+        tests=[TESTS] * len(chats),
+        trainer_state=None,
+    )
+    assert given == list(REWARDS.values())
+    assert reward.__name__ == "cqbench"
+
+
+def test_a_tasks_own_tests(reward):
+    wrong = ANSWER.replace("size", "size, more=0", 1)
+    assert reward(completions=[ANSWER, wrong, CLEAN], task_id=[TASK] * 3) == [1.0, 0.0, 0.0]
+
+
+def test_tests_as_data_sets_hold_them(reward):
+    forms = [[TESTS, "assert double(0) == 0"], {"code": TESTS, "context": None, "timeout": None}]
+    assert reward(completions=[CLEAN, WRONG] * 2, tests=[t for t in forms for _ in "ab"]) == [1, 0] * 2
+
+
+def test_a_fence_cannot_choose_another_language_than_the_tests(reward):
+    assert reward(completions=[fenced("int f() { return 1; }\n", "c")], tests=TESTS) == [0.0]
+
+
+def test_text_may_continue_its_prompt(reward):
+    prompt = 'def double(n):\n    """Twice n."""\n'
+    assert reward([prompt], ["    return n + n\n"], tests=TESTS) == [1.0]
+    head, _, body = ANSWER.partition(":\n")
+    assert reward([f"{head}:\n"], [body], task_id=TASK) == [1.0]
+
+
+def test_severity_costs_more(reward):
+    risky = "import subprocess\n\n\ndef double(n):\n    if not n:\n        subprocess.call(n, shell=True)\n"
+    rewards = reward(completions=[ONE_DEFECT, risky + "    return n + n\n"], tests=TESTS)
+    assert 0 < rewards[1] <= 0.5 < rewards[0]
+
+
+def test_without_tests_it_refuses_unless_static_only(reward, tmp_path):
+    with pytest.raises(InputError, match="needs tests.*static_only=True"):
+        reward(completions=[CLEAN], language="python")
+    with Reward(static_only=True, value=lambda verdict: graded(verdict) - 1) as static:
+        given = static(completions=[WRONG, "No."], tests="raise SystemExit")
+    assert given == [0.0, -1.0]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ({"completions": CLEAN}, "list of replies"),
+        ({"completions": [3], "tests": TESTS}, "text or chat messages"),
+        ({"completions": [CLEAN], "tests": [TESTS] * 2}, "an item for each"),
+        ({"completions": [CLEAN], "language": [7]}, "`language` is"),
+        ({"completions": [CLEAN], "task_id": "nonesuch"}, "Unknown task"),
+        ({"completions": [CLEAN]}, "needs its `task_id`"),
+    ],
+)
+def test_a_wrong_call(reward, call, message):
+    with pytest.raises(InputError, match=message):
+        reward(**call)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"benchmark": "nonesuch"},
+        {"method": Method(structural_only=True)},
+        {"value": 1},
+        {"url": "localhost:8765"},
+        {"url": "http://localhost:1", "benchmark": "starter"},
+    ],
+    ids=lambda wrong: next(iter(wrong)),
+)
+def test_a_wrong_reward(wrong):
+    with pytest.raises(InputError):
+        Reward(**wrong)
+
+
+def test_single_calls_are_gathered_and_repeats_are_cached(reward, shards):
+    codes = [f"{(CLEAN, ONE_DEFECT)[n % 2]}# {n}\n" for n in range(40)]
+
+    async def together():
+        calls = (reward.call_async(completions=[code], tests=TESTS) for code in codes)
+        return await asyncio.gather(*calls)
+
+    assert asyncio.run(together()) == [[1.0], [0.8]] * 20
+    assert (sum(shards), len(shards) < 10) == (40, True)
+    assert reward(completions=codes, tests=TESTS) == [1.0, 0.8] * 20
+    assert sum(shards) == 40
+    assert reward(completions=codes[:1], tests="assert double(1) == 3") == [0.0]
+
+
+@pytest.mark.slow
+def test_killed_analyzers_change_no_reward(reward):
+    done = Event()
+
+    def kill_some():
+        for _ in range(3):
+            if done.wait(0.7):
+                return
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    if "cqbench" in child.cwd() or child.name() == "bwrap":
+                        child.kill()
+
+    killer = Thread(target=kill_some)
+    killer.start()
+    try:
+        with ThreadPoolExecutor(8) as threads:
+            calls = threads.map(
+                lambda n: reward(completions=[f"{ONE_DEFECT}# killed {n}\n"], tests=TESTS), range(80)
+            )
+            assert list(calls) == [[0.8]] * 80
+    finally:
+        done.set()
+        killer.join()
+
+
+def test_a_fault_that_lasts_raises_and_is_not_remembered(reward, monkeypatch):
+    call = {"completions": [f"{CLEAN}# doomed\n"], "tests": TESTS}
+    with monkeypatch.context() as patch:
+        patch.setattr(Supervisor, "attempt", lambda self, _: CrashError("crashed or ran out of memory (Killed)"))
+        with pytest.raises(ToolError, match="ended from outside"):
+            reward(**call)
+    assert reward(**call) == [1.0]
+
+
+def test_a_sample_that_kills_itself_only_fails(reward):
+    code = "import os\n\n\ndef double(n):\n    os.kill(os.getpid(), 9)\n    return n + n\n"
+    assert reward(completions=[code], tests=TESTS) == [0.0]
+
+
+def score_in_child(reward):
+    sys.exit(reward(completions=[ONE_DEFECT + "# child\n"], tests=TESTS) != [0.8])
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_it_goes_to_another_process_and_leaves_none_behind(reward, method):
+    assert reward(completions=[CLEAN], tests=TESTS) == [1.0]
+    child = multiprocessing.get_context(method).Process(target=score_in_child, args=[reward])
+    child.start()
+    started = set()
+    while child.is_alive():
+        with suppress(psutil.Error):
+            started.update(psutil.Process(child.pid).children(recursive=True))
+        child.join(0.1)
+    assert (child.exitcode, bool(started)) == (0, True)
+    wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in started))
+
+
+def test_making_and_pickling_one_starts_nothing():
+    before = set(psutil.Process().children())
+    copy = pickle.loads(pickle.dumps(Reward("starter", static_only=True)))
+    assert (copy.benchmark, copy.static_only, copy.__name__) == ("starter", True, "cqbench")
+    assert set(psutil.Process().children()) <= before
+
+
+def test_the_data_sets_and_verls_call(tmp_path, reward, monkeypatch):
+    def rows(trainer):
+        file = tmp_path / f"{trainer}.parquet"
+        flags = ["--language=python", "--system=Be brief.", "--format", trainer, "--output", file]
+        in_process("prompts", "--benchmark=starter", *flags)
+        return pq.read_table(file).to_pylist()
+
+    [for_trl] = [row for row in rows("trl") if row["task_id"] == TASK]
+    assert [message["role"] for message in for_trl["prompt"]] == ["system", "user"]
+    columns = {name: [value] for name, value in for_trl.items() if name != "prompt"}
+    assert reward(prompts=[for_trl["prompt"]], completions=[ANSWER], **columns) == [1.0]
+
+    [row] = [row for row in rows("verl") if row["extra_info"]["task_id"] == TASK]
+    assert set(row) == {"data_source", "prompt", "ability", "reward_model", "extra_info"}
+    call = {
+        "data_source": row["data_source"],
+        "ground_truth": row["reward_model"]["ground_truth"],
+        "extra_info": row["extra_info"] | {"num_turns": None},
+        "reward_router_address": None,
+    }
+    monkeypatch.setattr(verl, "_rewards", {})
+    good = compute_score(solution_str=fenced(ANSWER), **call)
+    bad = asyncio.run(compute_score_async(solution_str="No.", **call))
+    assert good == {"score": 1, "clean": 1, "passed": 1, "defects": 0, "vulnerabilities": 0}
+    assert bad == dict.fromkeys(good, 0)
+    assert compute_score("mine", ONE_DEFECT, TESTS)["score"] == 0.8
+    with pytest.raises(InputError, match="needs tests"):
+        compute_score("mine", CLEAN, None, {"language": "python"})
+    for each in verl._rewards.values():
+        each.close()
+
+
+def test_a_batch_of_requests_still_needs_its_model(tmp_path):
+    flags = ["--benchmark=starter", "--output", tmp_path / "out.jsonl"]
+    assert "--model" in in_process("prompts", *flags, status=2).stderr
+    assert ".parquet" in in_process("prompts", *flags, "--format=trl", status=2).stderr
