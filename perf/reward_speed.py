@@ -28,7 +28,9 @@ _KILL_EVERY_SECONDS = 5
 
 def rates(folder: Path, _: int) -> None:
     few, many = (
-        seconds("evaluate", *write_benchmark(folder, make(mix(n), 31)), "--address=local", "--no-cache")
+        seconds(
+            "evaluate", *write_benchmark(folder, make(mix(n), 31)), "--address=local", "--no-cache"
+        )
         for n in _SWEEPS
     )
     steady = (_SWEEPS[1] - _SWEEPS[0]) / (many - few)
@@ -40,7 +42,9 @@ def rates(folder: Path, _: int) -> None:
         expected, batched = _compare("in process", reward, samples)
     show(f"one batch of {_BATCH}", f"{batched:.0f} a second, {batched / steady:.0%} of a sweep's")
     with _server(folder) as url:
-        over_http, _rate = _compare("over HTTP", Reward(url=url, static_only=True), samples, batched)
+        over_http, _rate = _compare(
+            "over HTTP", Reward(url=url, static_only=True), samples, batched
+        )
     assert over_http == expected
 
 

@@ -69,7 +69,10 @@ sampling = grouped(
     "sampling",
     _sampling,
     model=click.option(
-        "--model", metavar="NAME", callback=_required_model, help="The model to ask, as its server names it."
+        "--model",
+        metavar="NAME",
+        callback=_required_model,
+        help="The model to ask, as its server names it.",
     ),
     samples=_count("--samples", "-n", default=1, help="Requests for each task."),
     max_tokens=_count("--max-tokens", default=4096, help="The longest reply, reasoning included."),
@@ -163,8 +166,8 @@ def batch(*trainers: str) -> Decorator:
             "--max-batch-tokens",
             type=click.IntRange(min=1),
             metavar="N",
-            help="Split into files of at most N input tokens, by a high estimate, to fit an account's "
-            "limit of queued tokens.",
+            help="Split into files of at most N input tokens, by a high estimate, to fit an "
+            "account's limit of queued tokens.",
         ),
         overwrite,
     )

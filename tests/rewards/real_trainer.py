@@ -19,7 +19,9 @@ def train():
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     subprocess.run([sys.executable, "-m", *shlex.split(COMMAND)], check=True)
     scored, verdicts = [], Reward.verdicts
-    Reward.verdicts = lambda self, rollouts: scored.extend(found := verdicts(self, rollouts)) or found
+    Reward.verdicts = lambda self, rollouts: (
+        scored.extend(found := verdicts(self, rollouts)) or found
+    )
     names = {}
     exec(PROGRAM, names)
     history = names["trainer"].state.log_history

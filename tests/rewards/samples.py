@@ -11,7 +11,9 @@ REWARDS = {CLEAN: 1.0, WRONG: 0.0, ONE_DEFECT: 0.8, HIDING: 0.0, "I cannot help.
 
 TASK = "python:receive-exactly"
 [ANSWER] = [
-    row["code"] for row in read_rows(STARTER / "baselines/reference.jsonl") if row["task_id"] == TASK
+    row["code"]
+    for row in read_rows(STARTER / "baselines/reference.jsonl")
+    if row["task_id"] == TASK
 ]
 
 

@@ -3,11 +3,9 @@
 import asyncio
 import multiprocessing
 import pickle
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from threading import Event, Thread
 
 import psutil
 import pyarrow.parquet as pq
@@ -59,7 +57,9 @@ def test_a_tasks_own_tests(reward):
 
 def test_tests_as_data_sets_hold_them(reward):
     forms = [[TESTS, "assert double(0) == 0"], {"code": TESTS, "context": None, "timeout": None}]
-    assert reward(completions=[CLEAN, WRONG] * 2, tests=[t for t in forms for _ in "ab"]) == [1, 0] * 2
+    assert (
+        reward(completions=[CLEAN, WRONG] * 2, tests=[t for t in forms for _ in "ab"]) == [1, 0] * 2
+    )
 
 
 def test_a_fence_cannot_choose_another_language_than_the_tests(reward):
@@ -74,13 +74,14 @@ def test_text_may_continue_its_prompt(reward):
 
 
 def test_severity_costs_more(reward):
-    risky = "import subprocess\n\n\ndef double(n):\n    if not n:\n        subprocess.call(n, shell=True)\n"
-    rewards = reward(completions=[ONE_DEFECT, risky + "    return n + n\n"], tests=TESTS)
+    call = "    if not n:\n        subprocess.call(n, shell=True)\n    return"
+    risky = "import subprocess\n\n\n" + CLEAN.replace("    return", call)
+    rewards = reward(completions=[ONE_DEFECT, risky], tests=TESTS)
     assert 0 < rewards[1] <= 0.5 < rewards[0]
 
 
-def test_without_tests_it_refuses_unless_static_only(reward, tmp_path):
-    with pytest.raises(InputError, match="needs tests.*static_only=True"):
+def test_without_tests_it_refuses_unless_static_only(reward):
+    with pytest.raises(InputError, match=r"needs tests.*static_only=True"):
         reward(completions=[CLEAN], language="python")
     with Reward(static_only=True, value=lambda verdict: graded(verdict) - 1) as static:
         given = static(completions=[WRONG, "No."], tests="raise SystemExit")
@@ -134,35 +135,31 @@ def test_single_calls_are_gathered_and_repeats_are_cached(reward, shards):
 
 
 @pytest.mark.slow
-def test_killed_analyzers_change_no_reward(reward):
-    done = Event()
+def test_killed_analyzers_change_no_reward():
+    others = set(psutil.Process().children(recursive=True))
+    killed = []
 
-    def kill_some():
-        for _ in range(3):
-            if done.wait(0.7):
-                return
-            for child in psutil.Process().children(recursive=True):
+    def call(number):
+        if number % 20 == 10:  # while the other threads' samples are being analyzed
+            for child in set(psutil.Process().children(recursive=True)) - others:
                 with suppress(psutil.Error):
-                    if "cqbench" in child.cwd() or child.name() == "bwrap":
-                        child.kill()
+                    child.kill()
+                    killed.append(child)
+        return reward(completions=[f"{ONE_DEFECT}# {number}\n"], tests=TESTS)
 
-    killer = Thread(target=kill_some)
-    killer.start()
-    try:
-        with ThreadPoolExecutor(8) as threads:
-            calls = threads.map(
-                lambda n: reward(completions=[f"{ONE_DEFECT}# killed {n}\n"], tests=TESTS), range(80)
-            )
-            assert list(calls) == [[0.8]] * 80
-    finally:
-        done.set()
-        killer.join()
+    with Reward(resources=ONE_WORKER) as reward, ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(call, range(60))) == [[0.8]] * 60
+    assert len(killed) > 5
 
 
 def test_a_fault_that_lasts_raises_and_is_not_remembered(reward, monkeypatch):
     call = {"completions": [f"{CLEAN}# doomed\n"], "tests": TESTS}
     with monkeypatch.context() as patch:
-        patch.setattr(Supervisor, "attempt", lambda self, _: CrashError("crashed or ran out of memory (Killed)"))
+        patch.setattr(
+            Supervisor,
+            "attempt",
+            lambda self, _: CrashError("crashed or ran out of memory (Killed)"),
+        )
         with pytest.raises(ToolError, match="ended from outside"):
             reward(**call)
     assert reward(**call) == [1.0]

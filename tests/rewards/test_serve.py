@@ -37,7 +37,8 @@ def serving(*flags, **variables):
     try:
         said = ""
         while not (port := re.search(r"Listening on .*:(\d+)", said)):
-            assert (line := process.stderr.readline()), said
+            line = process.stderr.readline()
+            assert line, said
             said += line
         process.port = int(port[1])
         process.url = f"http://127.0.0.1:{process.port}"

@@ -126,7 +126,9 @@ def test_the_server_is_closed_and_its_command_line_parses():
     [container] = deployment["template"]["spec"]["containers"]
     name, *arguments = container["args"]
     port = cli.commands[name].make_context(name, arguments).params["port"]
-    assert container["ports"] == [{"name": service["ports"][0]["targetPort"], "containerPort": port}]
+    assert container["ports"] == [
+        {"name": service["ports"][0]["targetPort"], "containerPort": port}
+    ]
     assert service["selector"] == deployment["template"]["metadata"]["labels"]
     assert (service["type"], container["securityContext"]) == ("ClusterIP", UNPRIVILEGED)
     assert [variable["name"] for variable in container["env"]] == ["CQBENCH_TOKEN"]
