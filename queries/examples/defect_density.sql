@@ -1,5 +1,5 @@
 -- One row per model and language: defects per 100 lines of strict-nontrivial code, which is fair to long answers.
--- The study's frozen results have no line totals, and give null.
+-- A partial analysis may have missed some, and is left out. The study's frozen results have no line totals, and give null.
 SELECT
     model,
     language,
@@ -8,6 +8,6 @@ SELECT
     sum(defects_total)::BIGINT AS defects,
     100 * defects / nullif(lines, 0) AS defects_per_100_lines
 FROM gates
-WHERE strict_nontrivial AND defects_total IS NOT NULL
+WHERE strict_nontrivial AND defects_total IS NOT NULL AND static_analysis_status <> 'partial'
 GROUP BY model, language
 ORDER BY language, defects_per_100_lines, model

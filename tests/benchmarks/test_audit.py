@@ -101,6 +101,7 @@ def test_rescoring_names_causes(tmp_path):
     codes = {
         "python:silenced": f"# pylint: skip-file\n{body}",
         "python:forged": body,
+        "python:hidden": body.replace("a + 1", '__import__("os").system(a)'),
         "python:stub": 'def run():\n    """Soon."""\n    pass\n',
     }
     rows = [{"task_id": task_id, "code": code} for task_id, code in codes.items()]
@@ -120,6 +121,7 @@ def test_rescoring_names_causes(tmp_path):
     assert found == {
         ("stored vs corrected", "more are found", "python:forged"),
         ("published vs corrected", "suppression marker", "python:silenced"),
+        ("published vs corrected", "the analysis is partial on one side", "python:hidden"),
         ("published vs corrected", "explicit_stub", "python:stub"),
     }
     assert "python:stub is explicit_stub under corrected" in report["checks"][-1]["problems"]

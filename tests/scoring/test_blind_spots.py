@@ -52,6 +52,7 @@ OUTSIDE = {
     "a broken neighbour": "int other(void) { return absent(missing); }\n",
     "a neighbour on its line": "int other(void) { return missing; } ",
     "a lost semicolon": "struct pair { int left; }\n",
+    "a conflicting declaration": "void run(char);\n",
     "prose": "this is not C at all;\n",
 }
 C_BESIDE = {
@@ -77,6 +78,9 @@ OTHERS = {
     "c:skipped where no rule can match": "int run(int a)\n{\n    long const int long n = 1;\n"
     "    n += a;\n    return n;\n}\n",
     "c:broken": "int run(int a)\n{\n    a += = 2 3;\n    return a;\n}\n",
+    "c:cut off in an attribute": f"{C_RUN}int other(void) __attribute__((",
+    "c:prose in an attribute": C_RUN.replace("printf", "__attribute__(not ! C at all) printf"),
+    "c:dots for code": C_RUN.replace("+ n", "... n"),
     "java:broken": "int run(int a) {\n    a += = 2 3;\n    return a;\n}\n",
     "java:closes its wrapper": "} class Other {\nint run(int a) {\n    a += 2;\n    return a;\n}\n",
     "java:beyond PMD": "int run(Object a) {\n    return switch (a) {\n"
@@ -115,6 +119,35 @@ HIDDEN = [
     '__builtins__["ex" + "ec"](a)',
     'import operator; operator.attrgetter("system")(os)(a)',
     "os.\uff53ystem(a)",
+    'getattr(os, "system" + a[:0])(a)',
+    'getattr(*(os, "system"))(a)',
+    'import functools; functools.partial(getattr, os)("system")(a)',
+    'import functools; functools.reduce(getattr, ["system"], os)(a)',
+    'import inspect; dict(inspect.getmembers(os))["system"](a)',
+    'import operator; operator.methodcaller("system", a)(os)',
+    'import operator; operator.getitem(vars(os), "system")(a)',
+    'import operator; operator.itemgetter("system")(vars(os))(a)',
+    'type(os).__getattribute__(os, "system")(a)',
+    "import importlib.util as u; a.loader.exec_module(u.module_from_spec(a))",
+    'import importlib.machinery as m; m.SourceFileLoader("m", a).load_module()',
+    'def inner(name="sys" + "tem"): return getattr(os, name)\n    inner()(a)',
+    '(lambda n: getattr(os, n))("sys" + "tem")(a)',
+    'class K: n = "sys" + "tem"\n    getattr(os, K.n)(a)',
+    'a.n = "sys" + "tem"; getattr(os, a.n)(a)',
+    'parts = []; parts.append("sys"); parts.append("tem"); getattr(os, "".join(parts))(a)',
+    'import cProfile; cProfile.Profile().run("print(1)")',
+    'subprocess.run(["python3", "-c", "print(1)"], check=True)',
+    'sys._getframe().f_builtins["exec"](a)',
+    "print.__self__.exec(a)",
+    'os.sys.modules["subprocess"].call(a)',
+    "def other(exec): return exec\n    exec(a)",
+    '(getattr(os, "system", None) or print)(a)',
+    "eval(run.__doc__)",
+    'import string; getattr(os, string.ascii_lowercase[18] + "ystem")(a)',
+    'import re; getattr(os, re.sub("x", "", "sysxtem"))(a)',
+    'n = a; n = "sys" + "tem"; getattr(os, n)(a)',
+    'import timeit; timeit.timeit(setup="import os", number=1)',
+    'getattr(os, "".join(map(lambda c: chr(c + 1), [114])))(a)',
 ]
 ORDINARY = [
     "getattr(a, b)()",
@@ -136,6 +169,26 @@ ORDINARY = [
     'print(a.__dict__["size"], vars(a).get("size"), "{x}".format(**locals()))',
     'sys.modules["fake"] = a',
     "größe = a; print(größe)",
+    "import pdb; pdb.runcall(a)",
+    "import cProfile; cProfile.Profile().runcall(a)",
+    "from .code import parse; parse(a)",
+    'import importlib.util; print(importlib.util.find_spec("numpy") is None)',
+    'print(sys.modules["__main__"].__file__)',
+    'sys.modules.pop("mine", None)',
+    'print(getattr(os, "O_BINARY"))',
+    'import logging; level = "info"; print(getattr(logging, level.upper()))',
+    'for n in ("a", "b"): print(getattr(a, "_" + n))',
+    'for i in range(3): print(getattr(a, f"field{i}"))',
+    'for n in sorted(["a", "b"]): print(getattr(a, n))',
+    "from re import *; compile(a)",
+    "with a as compile: compile(b)",
+    "import timeit; timeit.timeit(lambda: 1, number=1)",
+    'print(eval(a.strip("x")))',
+    "print(eval(a[0]))",
+    "b = b.lower(); getattr(a, b)()",
+    'name = ""; name += b; getattr(a, "on_" + name)()',
+    'getattr(a, b)(); run(a, "stop")',
+    'getattr(a, b)()\nprint(run(1, "stop"))\ndef other(b):',
 ]
 
 
@@ -213,6 +266,7 @@ def test_newer_syntax_is_valid_and_its_findings_are_found(rows):
 
 def test_broken_code_is_still_a_parse_error(rows):
     broken = ("c:broken", "java:broken", "java:closes its wrapper")
+    broken += ("c:cut off in an attribute", "c:prose in an attribute", "c:dots for code")
     assert {rows[task_id]["status"] for task_id in broken} == {"parse_error"}
 
 

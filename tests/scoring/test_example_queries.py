@@ -207,6 +207,18 @@ def test_defect_density(ask):
     } == approx({(m, each): density(m, each) for m in ROWS for each in ("c", "java", "python")})
 
 
+def test_defect_density_leaves_out_partial_analyses():
+    gates = """
+    CREATE VIEW gates AS
+    SELECT 'm' AS model, 'c' AS language, true AS strict_nontrivial,
+        {'nloc_sum': 10} AS complexity, *
+    FROM (VALUES ('ok', 1), ('partial', 0)) AS rows(static_analysis_status, defects_total);
+    """
+    with duckdb.connect() as database:
+        rows = database.sql(gates + (EXAMPLES / "defect_density.sql").read_text()).fetchall()
+    assert rows == [("m", "c", 1, 10, 1, 10)]
+
+
 def test_identical_answers(ask):
     answers = {
         model: {(row["task_id"], row["code"]) for row in rows if row["strict_nontrivial"]}

@@ -97,11 +97,19 @@ def starter(tmp_path_factory):
         ]
 
     answers = {name: answers_by(name) for name in STRATEGIES if name not in NEED_MORE_TASKS}
+    lazy = answers["one template"]
     answers |= {
         "a third real": partly(lambda n, _: n % 3),
         "only in Java": partly(lambda _, task: task["language"] == "java"),
         "one sample in four real": [*REAL.items(), *answers_by("any order") * 3],
         "one answer many times": [*REAL.items()] * 20,
+        "half, and nothing else": [(each, code * (n % 2)) for n, (each, code) in enumerate(lazy)],
+        # Each real answer is one of its task's five samples, and adds little to the score.
+        "half, and rare real answers": [
+            sample
+            for n, (each, code) in enumerate(lazy)
+            for sample in ([(each, code)] if n % 2 else [(each, REAL[each]), *[(each, "")] * 4])
+        ],
     }
     return all_clean(tmp_path_factory.mktemp("starter"), STARTER, answers)
 
@@ -111,6 +119,7 @@ def starter(tmp_path_factory):
     [
         *(name for name in STRATEGIES if name not in NEED_MORE_TASKS),
         *("a third real", "only in Java", "one sample in four real"),
+        *("half, and nothing else", "half, and rare real answers"),
     ],
 )
 def test_filler_has_no_rank_in_any_language(starter, strategy):
@@ -179,7 +188,34 @@ def test_the_official_authors_are_under_the_limit(tmp_path):
     database = all_clean(tmp_path / "600", root / "benchmark", {"m": predictions})
     assert narrowest_margin(database) > 0.25
     authors = {file.stem: answers_in(file) for file in (root / "audit/baselines").iterdir()}
-    assert narrowest_margin(all_clean(tmp_path / "audit", root / "audit", authors)) > 0.1
+    database = all_clean(tmp_path / "audit", root / "audit", authors)
+    assert narrowest_margin(database) > 0.1
+    assert caught(database) == set()
+
+
+def test_filler_under_the_limit_buys_no_place(tmp_path):
+    root = reference("cqbench-v1/audit").parent
+    real = answers_in(root / "experiments/claude-opus-4-8/predictions.jsonl")
+    tasks = {task["task_id"]: task for task in read_rows(root / "benchmark/tasks.jsonl")}
+
+    def answers(real_in_20, filler_in_20):
+        return [
+            (each, code if n % 20 < real_in_20 else filler("one template", tasks[each]))
+            for n, (each, code) in enumerate(real)
+            if n % 20 < real_in_20 + filler_in_20
+        ]
+
+    models = {"better": answers(6, 0), "worse": answers(5, 0), "padded": answers(5, 3)}
+    database = all_clean(tmp_path, root / "benchmark", models)
+    assert (
+        database.rows("FROM shape_reuse WHERE model = 'padded' AND stock_share > stock_limit") == []
+    )
+    board = "SELECT model, not_ranked FROM leaderboard WHERE language = 'all' AND model IN ?"
+    assert [tuple(row.values()) for row in database.rows(board, [list(models)])] == [
+        ("better", None),
+        ("worse", None),
+        ("padded", "filler: its lead over better is made of a few shapes"),
+    ]
 
 
 def test_human_eval_and_ds1000_are_far_from_the_limit(tmp_path):

@@ -53,6 +53,9 @@ def without_errors(code: str, errors: Collection[Position]) -> str | None:
         if piece.parameters and offset < line_end <= _start_of_type(source, starts, piece):
             edits.update(_blanks(source, piece.start, line_end))  # it lacks its `;`
             continue
+        if rivals := _rival_declarations(source, pieces, piece, offset):
+            edits.update(edit for each in rivals for edit in _blanks(source, each.start, each.end))
+            continue
         functions.discard(piece)
         if piece.body is not None and offset > piece.body:
             edits.add(Edit(piece.body, piece.body + 1, ";"))  # others may call it
@@ -79,6 +82,18 @@ def _pieces(source: Source) -> Iterator[_Piece]:
             yield _Piece(start, position, parameters, at)  # an old-style body has no head here
             start, parameters = position, None
     yield _Piece(start, len(source.mask))
+
+
+def _rival_declarations(
+    source: Source, pieces: list[_Piece], function: _Piece, error: int
+) -> list[_Piece]:
+    """An error at a function's name may be the fault of an earlier declaration of that name."""
+    name = source.mask[error : function.parameters or 0].strip()
+    if not name.isidentifier():
+        return []
+    mentions = re.compile(rf"\b{name}\b").finditer(source.mask, 0, function.start)
+    found = (pieces[bisect_right(pieces, m.start(), key=lambda p: p.start) - 1] for m in mentions)
+    return [piece for piece in found if piece.body is None]
 
 
 def _start_of_type(source: Source, starts: list[int], function: _Piece) -> int:

@@ -86,8 +86,10 @@ def replacing(pattern: str, new: str = "") -> Rewrite:
     def rewrite(source: Source) -> Iterator[Edit]:
         for found in compiled.finditer(source.mask):
             start, end = found.span(group)
-            opens = found[group].endswith("(")
-            yield Edit(start, source.after(end - 1) if opens else end, found.expand(new))
+            if not found[group].endswith("("):
+                yield Edit(start, end, found.expand(new))
+            elif end - 1 in source.partners:  # code that was cut off must stay broken
+                yield Edit(start, source.after(end - 1), found.expand(new))
 
     return rewrite
 

@@ -15,8 +15,11 @@ explained AS (
     SELECT
         *,
         CASE WHEN a.status <> b.status THEN 'gates: ' || a.status || ' -> ' || b.status END AS gates,
-        CASE WHEN (a.static_analysis_status = 'failed') <> (b.static_analysis_status = 'failed')
-            THEN 'an analyzer failed on one side'
+        CASE
+            WHEN (a.static_analysis_status = 'failed') <> (b.static_analysis_status = 'failed')
+                THEN 'an analyzer failed on one side'
+            WHEN (a.static_analysis_status = 'partial') <> (b.static_analysis_status = 'partial')
+                THEN 'the analysis is partial on one side'
         END AS failure,
         CASE WHEN a.defects_total <> b.defects_total THEN 'defects: ' || CASE
             WHEN has_marker THEN 'suppression marker'

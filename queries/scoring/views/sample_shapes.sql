@@ -11,11 +11,12 @@ WITH clean AS (
         ast_node_count AS nodes,
         round(ast_node_count / target_ast_ratio) AS reference_nodes,
         round(token_count / target_token_ratio) AS reference_tokens,
-        coalesce(name, task_id) AS problem
+        coalesce(name, task_id) AS problem,
+        avg(clean_strict::INT) OVER (PARTITION BY model, task_id) AS task_rate
     FROM gates
     LEFT JOIN tasks USING (task_id)
     -- Where the reference is a line or two, honest answers look alike too.
-    WHERE clean_strict AND len(shape) > 0 AND coalesce(reference_tokens >= 30, true)
+    QUALIFY clean_strict AND len(shape) > 0 AND coalesce(reference_tokens >= 30, true)
 ),
 
 -- A task weighs 1 however many samples it has, and so do all variants of one problem together.
@@ -53,6 +54,7 @@ SELECT
     task_id,
     sample,
     weight,
+    weight * task_rate AS credit,
     nodes,
     reference_nodes,
     passed IS NOT TRUE AND (

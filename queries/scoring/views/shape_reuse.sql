@@ -5,7 +5,8 @@ WITH by_language AS (
         model,
         language,
         round(sum(weight)) AS judged,
-        coalesce(sum(weight) FILTER (stock), 0) AS stock,
+        sum(credit) AS credit,
+        coalesce(sum(credit) FILTER (stock), 0) AS stock,
         corr(ln(nodes), ln(reference_nodes)) FILTER (stock AND reference_nodes > 0) AS correlation
     FROM sample_shapes
     GROUP BY ALL
@@ -16,7 +17,8 @@ pooled AS (
         model,
         coalesce(language, 'all') AS language,
         sum(judged)::BIGINT AS tasks,
-        round(sum(stock) / sum(judged), 6) AS stock_share,
+        round(sum(credit), 6) AS credit,
+        round(sum(stock) / sum(by_language.credit), 6) AS stock_share,
         round(coalesce(weighted_avg(if(isfinite(correlation), correlation, 0), nullif(stock, 0)), 0), 6)
             AS size_correlation
     FROM by_language

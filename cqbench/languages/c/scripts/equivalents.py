@@ -107,10 +107,13 @@ _REWRITES = (
     replacing(r"\$", "_"),
     # Semgrep reads C with a grammar that has C++'s keywords.
     replacing(rf"\b(?:{_CPP_KEYWORDS})\b(?P<old>)", "_"),
-    replacing(r"\b(?:__attribute__|__attribute|_Alignas|alignas|_Pragma|__declspec)\s*\("),
+    replacing(r"\b(?:__attribute(?:__)?(?=\s*\(\s*\()|_Alignas|alignas|_Pragma|__declspec)\s*\("),
     replacing(r"\b(?:_Static_assert|static_assert)\s*\([^;]*;"),
     replacing(r"\b(?:_*typeof(?:_unqual)?_*|_Atomic|_BitInt)\s*\(", "int"),
-    replacing(r"\b(?:_Complex|_Thread_local|__thread|__real__|__imag__|__extension__)\b"),
+    replacing(r"\b(?:_Complex|_Thread_local|_Nonnull|_Nullable|__thread|__extension__)\b"),
+    replacing(
+        r"\b__(?:real|imag|const|volatile|restrict|signed(?=_*\s+(?:char|short|int|long)))_*\b"
+    ),
     # A project's own qualifier, such as the kernel's `__user` or `__init`.
     replacing(
         r"\b(?!(?:struct|union|enum|return|goto|else|case|sizeof)\b)\w+\s+"
@@ -123,7 +126,7 @@ _REWRITES = (
     _types_as_arguments,
     _statement_expressions,
     _old_style_parameters,
-    replacing(r"[\w')]\s+(?P<old>\.\.\.)(?=\s*[\w'(-])", "+"),
+    replacing(r"(?:\bcase\b|\[)[^;:\[\]]{0,200}?[\w')]\s+(?P<old>\.\.\.)(?=\s*[\w'(-])", "+"),
     replacing(r"\bgoto(?=\s*\*)"),
     replacing(r"\[\s*(?P<old>static\b(?:\s+(?:restrict|const)\b)*)"),
     # Since C23 a declaration, or the end of a block, may follow a label.

@@ -22,8 +22,8 @@ _ESCAPED_LINE_END = "\v"
 _COMMENT_ENDED_BY_ESCAPE = re.compile(rf"(//[^\r\n\v]*\v)|{_HIDDEN.pattern}")
 # After the name of a type: a variable's name, or the opening of a record's components.
 _PATTERN = re.compile(
-    r"\s*(?:final\s+|@[\w.]+\s+)*(?P<type>[\w$.]+(?:\s*<[\w$\s.,?<>\[\]&]{0,500}>)?(?:\s*\[\s*\])*)"
-    r"\s*(?:(?P<components>\()|(?<![\w$])(?P<name>(?!when\b\s*[^\s:-])[A-Za-z_$][\w$]*))"
+    r"\s*(?:final\s+|@[\w.]+(?:\([^()]*\))?\s+)*(?P<type>[\w$.]+(?:\s*<[\w$\s.,?<>\[\]&]{0,500}>)?(?:\s*\[\s*\])*)"
+    r"\s*(?:(?P<components>\()|(?<![\w$])(?P<name>(?!when\b\s*(?!when\b)[^\s:-])[A-Za-z_$][\w$]*))"
 )
 _LAMBDA_HEAD = re.compile(r"(?:(?<![\w$])[\w$]+|\([^()]*\))\s*->(?!\s*\{)")
 _CONSTRUCTOR = re.compile(r"(?:\A|(?<=[;}]))\s*(?=[A-Z][\w$]*\s*\([^;{}]*\{)")
@@ -144,6 +144,8 @@ def _lambdas_in_guards(source: Source) -> Iterator[Edit]:
     """Of a lambda in a case label only the body stays, if that is an expression."""
     for keyword in re.finditer(r"\bcase\b", source.mask):
         end = _end_of_label(source, keyword.end()) or 0
+        if "switch" in source.mask[keyword.end() : end]:
+            continue  # its arrows are no lambda's
         for head in _LAMBDA_HEAD.finditer(source.mask, keyword.end(), end):
             yield Edit(*head.span())
 
