@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from cqbench.engine.jobs import Job, Resources, ShardWorker
@@ -43,17 +44,45 @@ class _InProcessExecutor:
         """There is nothing to wait for, since a worker starts its tools on first use."""
 
 
+class _HeadStart:
+    """The first worker runs in this process, and is at work while Ray starts for the others."""
+
+    def __init__(self, job: Job, on_ray: Future[RayExecutor]) -> None:
+        self._job = job
+        self._on_ray = on_ray
+        self._first: ShardWorker | None = None
+
+    def capacity(self) -> int:
+        return self._on_ray.result().capacity() if self._on_ray.done() else 1
+
+    def worker(self) -> ShardWorker:
+        if self._first:
+            return self._on_ray.result().worker()
+        self._first = self._job.start()
+        return self._first
+
+    def await_ready(self, worker: ShardWorker) -> None:
+        if worker is not self._first:
+            self._on_ray.result().await_ready(worker)
+
+
 @contextmanager
 def open_executor(job: Job, queue: ShardQueue, resources: Resources) -> Iterator[Executor]:
     """For a run whose size is known, which decides whether Ray is worth starting."""
+    partitions = queue.partition_names
     if resources.address in (None, "local"):
-        ensure_all(job.environments(queue.partition_names))
-        workers = resources.workers or usable_workers()
-        needs_ray = workers > max(job.workers_without_ray, 1) and queue.seconds > RAY_WORTH_SECONDS
-        address = "local" if needs_ray else resources.address
-        resources = replace(resources, workers=workers, address=address)
-    with standing_executor(job, queue.partition_names, resources, queue.useful_workers) as executor:
-        yield executor
+        ensure_all(job.environments(partitions))
+    workers = resources.workers or usable_workers()
+    needs_ray = workers > max(job.workers_without_ray, 1) and queue.seconds > RAY_WORTH_SECONDS
+    if resources.address or not needs_ray:
+        with standing_executor(job, partitions, resources, queue.useful_workers) as executor:
+            yield executor
+        return
+    with (
+        ThreadPoolExecutor(1) as thread,
+        connect("local", min(workers, queue.useful_workers)) as call,
+    ):
+        yield _HeadStart(job, thread.submit(RayExecutor, call, job, partitions, workers))
 
 
 @contextmanager

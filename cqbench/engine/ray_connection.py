@@ -39,7 +39,10 @@ class Call(Protocol):
 
 @contextmanager
 def connect(address: str, cpus: int = 1) -> Iterator[Call]:
-    """Use the caller's own Ray, or else the one at `address`; "local" starts one with `cpus`."""
+    """Use the caller's own Ray, or else the one at `address`; "local" starts one with `cpus`.
+
+    Joining goes on in the background, and the first call waits for it.
+    """
     if _caller_has_ray():
         from cqbench.engine.ray_cluster import Cluster  # imports Ray, which the caller has done
 
@@ -54,13 +57,17 @@ def connect(address: str, cpus: int = 1) -> Iterator[Call]:
     scratch = Scratch()
     with scratch as folder:
         child = _Child(_private_variables(folder) if is_private else {})
-        has_joined = False
+        joined: Future[Any] = Future()
+
+        def call(method: str, /, *arguments: object) -> Any:
+            joined.result()
+            return child.send(method, *arguments).result()
+
         try:
-            child.call("join", address, cpus, scratch.short_path if is_private else folder)
-            has_joined = True
-            yield child.call
+            joined = child.send("join", address, cpus, scratch.short_path if is_private else folder)
+            yield call
         finally:
-            run_uninterrupted(lambda: child.end(_LEAVE_SECONDS if has_joined else 0))
+            run_uninterrupted(lambda: child.end(_LEAVE_SECONDS if joined.done() else 0))
 
 
 def _caller_has_ray() -> bool:
@@ -125,7 +132,7 @@ class _Child:
         self._reader = threading.Thread(target=self._read_answers, daemon=True)
         self._reader.start()
 
-    def call(self, method: str, /, *arguments: object) -> Any:
+    def send(self, method: str, /, *arguments: object) -> Future[Any]:
         answer: Future[Any] = Future()
         with self._sending:
             number = next(self._numbers)
@@ -137,7 +144,7 @@ class _Child:
                 if isinstance(error, OSError):
                     raise ToolError(_ENDED) from None
                 raise
-        return answer.result()
+        return answer
 
     def end(self, seconds: float) -> None:
         """Give the child this long to leave Ray, then kill whatever is left of its group."""
