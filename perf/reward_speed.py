@@ -4,7 +4,6 @@ import argparse
 import random
 import re
 import subprocess
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -23,7 +22,7 @@ _BATCH, _THREADS, _ROUNDS = 512, 64, 3
 _SWEEPS = (2000, 6000)  # the difference of their times leaves out the start
 _METHOD = Method(rules=workload.RULES, mappings=workload.MAPPINGS)
 _UNCACHED = Resources(cache=False)
-_KILL_EVERY_SECONDS = 5
+_CALLS_A_KILL = 500  # on average
 
 
 def rates(folder: Path, _: int) -> None:
@@ -55,19 +54,23 @@ def endurance(folder: Path, calls: int) -> None:
     with Reward(folder, _METHOD, static_only=True) as reward:
         expected = _batch(reward, samples)
         outcomes: Counter[str] = Counter()
+        chance = random.Random(1)
+        kills = set(chance.sample(range(calls), calls // _CALLS_A_KILL))
 
         def call(number: int) -> str:
+            if number in kills:
+                _kill_a_child(chance)
             sample = samples[index := number % len(samples)]
             mark = "#" if sample.language == "python" else "//"
             text = f"{sample.code}\n{mark} {number}\n"
             given = reward(completions=[f"```\n{text}```"], task_id=sample.task["task_id"])
             return "right" if given == [expected[index]] else "wrong"
 
-        with _killing() as kills, ThreadPoolExecutor(_THREADS) as threads:
+        with ThreadPoolExecutor(_THREADS) as threads:
             for start in range(0, calls, step := calls // 10):
                 outcomes.update(threads.map(call, range(start, start + step)))
                 own, children = _megabytes()
-                figures = f"{own} MB here, {children} MB in analyzers, {len(kills)} kills"
+                figures = f"{own} MB here, {children} MB in analyzers"
                 show(f"{outcomes.total():,} calls", f"{outcomes['wrong']} wrong; {figures}")
 
 
@@ -115,23 +118,9 @@ def _server(folder: Path) -> Iterator[str]:
             server.terminate()
 
 
-@contextmanager
-def _killing() -> Iterator[list[int]]:
-    """Kills one of this process's own children at a time, at random."""
-    killed: list[int] = []
-    done, chance = threading.Event(), random.Random(1)
-
-    def kill() -> None:
-        while not done.wait(chance.expovariate(1 / _KILL_EVERY_SECONDS)):
-            with suppress(psutil.Error, IndexError):
-                (child := chance.choice(psutil.Process().children())).kill()
-                killed.append(child.pid)
-
-    threading.Thread(target=kill, daemon=True).start()
-    try:
-        yield killed
-    finally:
-        done.set()
+def _kill_a_child(chance: random.Random) -> None:
+    with suppress(psutil.Error, IndexError):
+        chance.choice(psutil.Process().children()).kill()
 
 
 def _megabytes() -> tuple[int, int]:
