@@ -11,7 +11,7 @@ from cqbench.core.errors import InputError
 from cqbench.inputs.sources import find_sources
 from cqbench.submission.packing import pack_sweep
 from cqbench.submission.submit import submit
-from tests.support import STARTER, cqbench, write_rows
+from tests.support import STARTER, cqbench, in_process, write_rows
 
 MODEL = str(STARTER / "baselines/hurried.jsonl")
 
@@ -67,3 +67,14 @@ def test_models_keep_their_names_on_the_cluster(options, tmp_path, monkeypatch):
 def test_sweep_refuses_what_is_no_ray_address(tmp_path, address, message):
     flags = ["--benchmark=starter", "--no-cache", "--store", tmp_path, "--address", address]
     assert message in cqbench("sweep", MODEL, *flags, status=2).stderr
+
+
+def test_a_sweep_without_a_benchmark_takes_its_default_rules_along(options, tmp_path):
+    rows = write_rows(tmp_path / "rows.jsonl", [{"code": "print(1)", "language": "python"}])
+    packed = io.BytesIO()
+    pack_sweep([str(rows)], options | {"--benchmark": None}).write(packed, None)
+    ZipFile(packed).extractall(tmp_path / "cluster")
+    arguments = json.loads(ZipFile(packed).read("arguments.json"))
+    assert "uploaded" in next(each for each in arguments if each.endswith("semgrep.yaml"))
+    done = in_process("sweep", "--structural-only", *arguments[1:], cwd=tmp_path / "cluster")
+    assert "1 model, 1 task, 1 sample" in done.stderr
