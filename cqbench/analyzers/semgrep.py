@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -34,6 +34,7 @@ _PARSE_ERRORS = {
 _LAZY_COLLECTOR = {"OCAMLRUNPARAM": "s=1M,o=400"}
 _WORTH_TWO_BATCHES = 800
 _SLOW_RULES = 6  # that can each run out of time before the scan as a whole does
+_LONG_BATCH_CHARACTERS = 200_000
 _RULES_PER_NAME = 40  # keeps a file name under 255 bytes
 
 
@@ -76,7 +77,7 @@ class Semgrep(Analyzer):
         texts = [sample.text("for_semgrep") for sample in samples]
         routes = [self._router.route(text) for text in texts]
         outcomes: dict[int, Outcome] = {}
-        for batch in _by_rarity(routes):
+        for batch in _batches(texts, routes):
             routed = [(texts[index], routes[index]) for index in batch]
             found = self._supervisor.in_batches(self._scan, routed, _ample_seconds)
             for index, scan in zip(batch, found, strict=True):
@@ -228,17 +229,33 @@ def _merged(own: Outcome, equivalent: Outcome) -> Outcome:
 
 
 def _ample_seconds(routed: tuple[str, list[int]]) -> float:
-    return len(routed[0]) / 20_000
+    return len(routed[0]) / 8000
 
 
-def _by_rarity(routes: list[list[int]]) -> list[list[int]]:
+def _batches(texts: list[str], routes: list[list[int]]) -> Iterator[list[int]]:
+    """Long texts go a few at a time, since a batch that runs out of time is scanned again."""
+    long: list[int] = []
+    short, characters = {}, 0
+    for index, text in enumerate(texts):
+        if len(text) <= limits.LIKELY_MET_CHARACTERS:
+            short[index] = routes[index]
+            continue
+        if long and characters + len(text) > _LONG_BATCH_CHARACTERS:
+            yield long
+            long, characters = [], 0
+        long.append(index)
+        characters += len(text)
+    yield from (long, *_by_rarity(short))
+
+
+def _by_rarity(routes: dict[int, list[int]]) -> list[list[int]]:
     """Split off the files that need only common rules, since a batch costs rules times files."""
     if len(routes) < _WORTH_TWO_BATCHES:
-        return [list(range(len(routes)))]
-    demand = Counter(number for route in routes for number in route)
+        return [list(routes)]
+    demand = Counter(number for route in routes.values() for number in route)
     common = {number for number, _ in demand.most_common(len(demand) // 4)}
-    plain = [common.issuperset(route) for route in routes]
-    return [[index for index, each in enumerate(plain) if each is kind] for kind in (True, False)]
+    plain = {index: common.issuperset(route) for index, route in routes.items()}
+    return [[index for index in plain if plain[index] is kind] for kind in (True, False)]
 
 
 def _order(match: dict[str, Any]) -> tuple[int, int, str, str]:
