@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, Any
@@ -34,7 +34,7 @@ _PARSE_ERRORS = {
 _LAZY_COLLECTOR = {"OCAMLRUNPARAM": "s=1M,o=400"}
 _WORTH_TWO_BATCHES = 800
 _SLOW_RULES = 6  # that can each run out of time before the scan as a whole does
-_LONG_BATCH_CHARACTERS = 200_000
+_LONG_CHARACTERS, _LONG_BATCH_CHARACTERS = 20_000, 600_000
 _RULES_PER_NAME = 40  # keeps a file name under 255 bytes
 
 
@@ -43,6 +43,7 @@ class Scan:
     findings: list[dict[str, Any]] = field(default_factory=list)
     errors: list[dict[str, str]] = field(default_factory=list)  # of parsing
     unfinished: list[str] = field(default_factory=list)  # why a rule did not run to its end
+    met_limit: bool = False  # one at which the engine gives up and reports no error
 
 
 class Semgrep(Analyzer):
@@ -80,7 +81,9 @@ class Semgrep(Analyzer):
         for batch in _batches(texts, routes):
             routed = [(texts[index], routes[index]) for index in batch]
             found = self._supervisor.in_batches(self._scan, routed, _ample_seconds)
-            for index, scan in zip(batch, found, strict=True):
+            for index, item, scan in zip(batch, routed, found, strict=True):
+                if isinstance(scan, Scan):
+                    scan = self._finished(item, scan)
                 outcomes[index] = (
                     scan
                     if isinstance(scan, AnalysisError)
@@ -108,7 +111,9 @@ class Semgrep(Analyzer):
         setup = self._setup
         return self._load_router(self._supervisor, self._core, setup.semgrep_rules, setup.scope)
 
-    def _scan(self, routed: Sequence[tuple[str, list[int]]], cpu_seconds: int) -> list[Scan]:
+    def _scan(
+        self, routed: Sequence[tuple[str, list[int]]], cpu_seconds: int, core: Path | None = None
+    ) -> list[Scan]:
         scans = [Scan() for _ in routed]
         used = sorted({number for _, route in routed for number in route})
         if not used:
@@ -119,14 +124,13 @@ class Semgrep(Analyzer):
             (folder / "rules.json").write_text(
                 json.dumps({"rules": rules}, ensure_ascii=False), "utf-8"
             )
-            positions, targets, skipped = {}, [], False
+            positions, targets = {}, []
             for position, (text, route) in enumerate(routed):
                 if route:
                     path = self._write(folder, position, text, route)
                     positions[path] = position
                     engines = {self._setup.scope.engine_for(self._router.rules[n]) for n in route}
-                    skipped |= "generic" in engines and limits.may_be_skipped(text)
-                    skipped |= len(text) > limits.LIKELY_MET_CHARACTERS
+                    scans[position].met_limit = "generic" in engines and limits.may_be_skipped(text)
                     targets += [
                         ["CodeTarget", {"path": path, "analyzer": engine, "products": ["sast"]}]
                         for engine in sorted(filter(None, engines))
@@ -135,7 +139,7 @@ class Semgrep(Analyzer):
             inputs = ["-rules", folder / "rules.json", "-targets", folder / "targets.json"]
             # Semgrep's time limit is by the clock, so it is off; the supervisor limits CPU time.
             options = ["-json_nodots", "-j", "1", "-fast", "-timeout", "0", "-no_gc_tuning"]
-            done = self._run([*inputs, *options], cpu_seconds, len(routed), skipped=skipped)
+            done = self._run([core or self._core, *inputs, *options], cpu_seconds, len(routed))
         try:
             output = json.loads(done.stdout)
         except ValueError:
@@ -161,6 +165,11 @@ class Semgrep(Analyzer):
             if len(scans) > 1:
                 raise AnalysisError(reason)  # it does not say in which file
             scans[0].unfinished = [reason]
+        for warning in limits.LIMIT_MET.findall(done.stderr):
+            named = [position for path, position in positions.items() if path in warning]
+            if not named and len(scans) > 1:
+                raise AnalysisError("met a limit")  # the batch is halved until the file is known
+            scans[named[0] if named else 0].met_limit = True
 
         @cache
         def lines_of(position: int) -> list[str]:
@@ -177,31 +186,29 @@ class Semgrep(Analyzer):
                 scans[position].findings.append(_finding(match, tag))
         return scans
 
-    def _run(
-        self, arguments: Sequence[object], cpu_seconds: int, files: int, *, skipped: bool
-    ) -> CompletedProcess[str]:
-        """`skipped` says that the unmodified engine may skip one of the files, or a part of one."""
+    def _run(self, command: list[object], cpu_seconds: int, files: int) -> CompletedProcess[str]:
         if not self._protocol.finishes_scans:
-            return self._supervisor.run([self._core, *arguments], cpu_seconds, _LAZY_COLLECTOR)
+            return self._supervisor.run(command, cpu_seconds, _LAZY_COLLECTOR)
+        command, variables = [*command, *limits.OPTIONS], _LAZY_COLLECTOR | limits.WARNINGS
+        try:
+            return self._supervisor.run(command, cpu_seconds, variables)
+        except OutOfTimeError:
+            if files > 1 or command[0] != self._core:
+                raise
+        # One rule may be at fault, and the findings of the others are still wanted.
+        timeout = ["-timeout", cpu_seconds / _SLOW_RULES, "-timeout_threshold", 0]
+        return self._supervisor.run([*command, *timeout], cpu_seconds, variables)
 
-        def run(core: Path, *options: object) -> CompletedProcess[str]:
-            command = [core, *arguments, *limits.OPTIONS, *options]
-            return self._supervisor.run(command, cpu_seconds, _LAZY_COLLECTOR | limits.WARNINGS)
-
-        def finish(core: Path) -> CompletedProcess[str]:
-            try:
-                return run(core)
-            except OutOfTimeError:
-                if files > 1:
-                    raise
-                # One rule may be at fault, and the findings of the others are still wanted.
-                return run(core, "-timeout", cpu_seconds / _SLOW_RULES, "-timeout_threshold", 0)
-
-        done = None if skipped else finish(self._core)
-        if done is None or limits.LIMIT_MET.search(done.stderr):
-            with limits.without_limits(self._core) as copy:
-                done = (finish if skipped else run)(copy)
-        return done
+    def _finished(self, routed: tuple[str, list[int]], scan: Scan) -> Scan | AnalysisError:
+        """The scan of a file again without Semgrep's silent limits, if it may have met one."""
+        if not (scan.met_limit and self._protocol.finishes_scans):
+            return scan
+        with limits.without_limits(self._core) as copy:
+            [again] = self._supervisor.in_batches(partial(self._scan, core=copy), [routed])
+        if isinstance(again, OutOfTimeError):  # as on a loop whose taint never settles
+            scan.unfinished.append(f"Semgrep, without its own limits, {again}")
+            return scan
+        return again
 
     def _write(self, folder: Path, position: int, text: str, route: list[int]) -> str:
         starts = range(0, len(route), _RULES_PER_NAME)
@@ -237,7 +244,7 @@ def _batches(texts: list[str], routes: list[list[int]]) -> Iterator[list[int]]:
     long: list[int] = []
     short, characters = {}, 0
     for index, text in enumerate(texts):
-        if len(text) <= limits.LIKELY_MET_CHARACTERS:
+        if len(text) <= _LONG_CHARACTERS:
             short[index] = routes[index]
             continue
         if long and characters + len(text) > _LONG_BATCH_CHARACTERS:

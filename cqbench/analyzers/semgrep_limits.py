@@ -2,7 +2,7 @@
 
 It stops following taint through a function after 0.2 s of CPU time, and constants after 0.15 s:
 so little that a slower core, a busy neighbour or a large batch's heap changes the findings. No
-option lifts those limits, so the rare batch that meets one goes to a copy of the engine, made in
+option lifts those limits, so the rare file that meets one goes to a copy of the engine, made in
 memory, in which they are out of reach. Only the supervisor's limits then apply.
 """
 
@@ -22,9 +22,7 @@ WARNINGS = {
     "SEMGREP_LOG_LEVEL": "warning",
     "SEMGREP_LOG_SRCS": "semgrep.tainting,semgrep.analyzing,commons.pcre",
 }
-LIMIT_MET = re.compile(r": (?:Fixpoint timeout|Already tracking too many)")
-# A batch with a longer text goes straight to the copy, which is quicker than scanning it twice.
-LIKELY_MET_CHARACTERS = 20_000
+LIMIT_MET = re.compile(r": (?:Fixpoint timeout|Already tracking too many).*")
 REGEX_FAILED = re.compile(r"\(commons\.pcre\): PCRE error: ([\w.]+)")
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")

@@ -39,7 +39,9 @@ FOUND = {
 }
 SYSTEM = "os.system(input())"
 UNFINISHED = {
-    "python:endless": python("    x = input()\n    while a:\n        x = (x, a)\n", "os.system(x)"),
+    "python:endless": python(
+        "    x = input()\n    while a:\n        x = (x, a)\n", "os.system(a)\n    secret = a"
+    ),
     "python:backtracking": python(f"    a('{'q' * 60} z')\n", f"token = {SYSTEM}"),
     "python:slow": python(f"    slow({', '.join(map(str, range(400)))})\n", SYSTEM),
 }
@@ -70,11 +72,10 @@ def test_padding_hides_nothing(found, task_id):
 
 def test_a_scan_that_cannot_finish_harms_only_its_own_row(tmp_path):
     codes = UNFINISHED | {"python:plain": FOUND["python:plain"]}
-    endless, *partial, plain = scored(tmp_path, codes, env={"CQBENCH_CPU_SECONDS": 2}).values()
-    assert (endless["static_analysis_status"], endless["vulns_total"]) == ("failed", None)
+    *partial, plain = scored(tmp_path, codes, env={"CQBENCH_CPU_SECONDS": 2}).values()
     for row in partial:  # one rule gave up, and the finding of another stands
         assert (row["static_analysis_status"], row["vulns_total"]) == ("partial", 1)
-    assert all(row["failure"].startswith("Semgrep") for row in (endless, *partial))
+    assert all(row["failure"].startswith("Semgrep") for row in partial)
     assert (plain["vulns_total"], plain["failure"]) == (1, None)
 
 
@@ -83,4 +84,4 @@ def test_published_gives_up_as_the_original_did(tmp_path):
     rows = scored(tmp_path, codes, "--protocol=published")
     assert [row["failure"] for row in rows.values() if row["failure"]] == []
     found = {task_id: row["vulns_total"] for task_id, row in rows.items() if row["vulns_total"]}
-    assert found == {"python:plain": 1, "python:backtracking": 1}
+    assert found == {"python:plain": 1, "python:backtracking": 1, "python:endless": 1}
