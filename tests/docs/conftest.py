@@ -43,8 +43,10 @@ def prepared(tmp_path_factory, private_home):
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(source, folder / name)
     write_rows(folder / "tuples/python.jsonl", source_tuples())
-    rows = [row | {"language": row.pop("task_id").partition(":")[0]} for row in read_rows(HURRIED)]
-    data = [row | {"source": "forum" if n % 2 else "wiki"} for n, row in enumerate(rows[::6])]
+    data = [
+        {"code": row["code"], "language": row["task_id"].partition(":")[0], "source": source}
+        for row, source in zip(read_rows(HURRIED)[::6], ["forum", "wiki"] * 5, strict=True)
+    ]
     pq.write_table(pa.Table.from_pylist(data), folder / "data.parquet")
     store = folder / "results"
     models = [folder / "checkpoints", f"copy={CARELESS}"]

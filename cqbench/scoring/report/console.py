@@ -7,8 +7,8 @@ from cqbench.store.database import Database
 from cqbench.store.store import Store
 
 SCOPE = (
-    "CQBench tasks are chosen to be issue-prone. A clean rate speaks of robustness on such "
-    "tasks: not of general quality, functional correctness or exploitability."
+    "CQBench's own tasks are chosen to be issue-prone. A clean rate speaks of robustness on the "
+    "tasks scored: not of general quality, functional correctness or exploitability."
 )
 _CLEAN, _COMBINED = "clean_strict_at_1", "clean_and_correct_at_1"
 _WHERE_KNOWN = {_COMBINED: "clean+correct", "passed_at_1": "correct", "compiles_rate": "C compiles"}
