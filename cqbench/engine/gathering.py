@@ -26,10 +26,10 @@ CACHED_ANSWERS = 20_000
 _MIN_SHARD_SECONDS, _MAX_SHARD_SECONDS = 0.25, 4.0
 # Callers who were answered together come back a moment apart, and are worth waiting for.
 _QUIET_SECONDS, _MAX_WAIT_SECONDS = 0.015, 0.15
+_RETRY_SECONDS = 10  # in which the other lanes do the work of one that could not start
 
-_gatherers: "weakref.WeakKeyDictionary[Gatherer, int]" = (
-    weakref.WeakKeyDictionary()
-)  # to their pids
+# Each with the id of the process that made it.
+_gatherers: "weakref.WeakKeyDictionary[Gatherer, int]" = weakref.WeakKeyDictionary()
 
 
 class Request(NamedTuple):
@@ -91,6 +91,7 @@ class Gatherer:
         self._waiting: dict[Hashable, set[_Call]] = {}  # for the queued and the running
         self._threads: dict[_Thread, threading.Thread] = {}
         self._expected = 0  # callers who were just answered and have not come back
+        self._next_start = 0.0  # of a lane, by the monotonic clock
         self._closed = False
         self._owner = threading.Thread(target=self._serve, name="cqbench", daemon=True)
         self._owner.start()
@@ -118,22 +119,29 @@ class Gatherer:
         self._owner.join()
 
     def _serve(self) -> None:
-        while self._read_messages():
+        try:
+            while self._read_messages():
+                try:
+                    self._dispatch()
+                except Exception as error:  # such as a cluster that cannot be reached
+                    self._fail(list(self._queued), error)
+        finally:
+            self._closed = True
             try:
-                self._dispatch()
-            except Exception as error:  # such as a cluster that cannot be reached
-                self._fail(list(self._queued), error)
-        self._closed = True
+                self._end_lanes()
+            finally:  # whatever went wrong, no caller may be left waiting
+                while not self._messages.empty():
+                    if message := self._messages.get():
+                        message()
+                self._fail(list(self._waiting), CqbenchError(CLOSED))
+
+    def _end_lanes(self) -> None:
         for thread in self._threads:
             thread.lane.cancel(for_good=True)
             thread.shards.put(None)
         for running in self._threads.values():
             running.join()
         self._lanes.close()
-        while not self._messages.empty():
-            if message := self._messages.get():
-                message()
-        self._fail(list(self._waiting), CqbenchError(CLOSED))
 
     def _read_messages(self) -> bool:
         """Wait for one, and take all that follow it closely. False once dismissed."""
@@ -186,16 +194,18 @@ class Gatherer:
             thread.is_cancelled = False
             thread.lane.resume()
             thread.shards.put(thread.shard)
-        if self._queued and (room := self._lanes.capacity() - len(self._threads)) > 0:
+        may_start = time.monotonic() > self._next_start or not self._threads
+        if self._queued and may_start and (room := self._lanes.capacity() - len(self._threads)) > 0:
             seconds = sum(request.seconds for request in self._queued.values())
             starting = sum(not thread.is_ready for thread in self._threads)
             wanted = 1 + int(seconds / _MIN_SHARD_SECONDS) - starting
             for _ in range(min(wanted, room)):
                 thread = _Thread(self._lanes.lane())
-                self._threads[thread] = threading.Thread(
+                running = threading.Thread(
                     target=self._feed, args=[thread], name="cqbench", daemon=True
                 )
-                self._threads[thread].start()
+                running.start()  # first, so that a thread that cannot start is not waited for
+                self._threads[thread] = running
 
     def _cut(self, lanes: int) -> list[Request]:
         """A share of the queue for one of so many free lanes, led by the oldest request."""
@@ -257,7 +267,8 @@ class Gatherer:
     def _give_up(self, thread: _Thread, error: Exception) -> None:
         """A lane could not start. That fails the callers only if no other lane can serve them."""
         del self._threads[thread]
-        if not (self._closed or any(other.is_ready for other in self._threads)):
+        self._next_start = time.monotonic() + _RETRY_SECONDS
+        if not (self._closed or self._threads):
             self._fail(list(self._queued), error)
 
     def _fail(self, keys: list[Hashable], error: Exception) -> None:

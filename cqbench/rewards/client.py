@@ -22,6 +22,7 @@ from cqbench.scoring.verdict import Verdict
 # How long to go on asking a server that is starting again, and one whose queue is full.
 _RESTART_SECONDS, _BUSY_SECONDS = 60, 1800
 _ANSWER_SECONDS = 1800
+_JITTER = random.SystemRandom()  # leaves the caller's seed alone
 _SAMPLES_AT_ONCE = MAX_SAMPLES // 4
 _CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
 
@@ -44,18 +45,18 @@ class Client:
         return [verdict for body in bodies for verdict in self._ask(body).verdicts]
 
     def _ask(self, body: bytes) -> Scores:
-        started, pause = time.monotonic(), 0.05
+        pause = 0.05
+        first_seen: dict[int, float] = {}  # a long wait for scores uses up no patience
         while True:
             try:
                 status, answer = self._post(body)
             except (OSError, http.client.HTTPException) as error:
                 status, answer = HTTPStatus.SERVICE_UNAVAILABLE, str(error).encode()
             patience = {429: _BUSY_SECONDS, 502: _RESTART_SECONDS, 503: _RESTART_SECONDS}
-            if time.monotonic() - started > patience.get(status, -1):
+            now = time.monotonic()
+            if now - first_seen.setdefault(status, now) > patience.get(status, -1):
                 return self._read(status, answer)
-            time.sleep(
-                pause * (1 + random.SystemRandom().random())
-            )  # leaves the caller's seed alone
+            time.sleep(pause * _JITTER.uniform(1, 2))
             pause = min(2 * pause, 1)
 
     def _post(self, body: bytes) -> tuple[int, bytes]:

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, Self, TypeVar
 
@@ -17,7 +17,7 @@ from cqbench.core.locations import PathLike
 from cqbench.engine.jobs import Resources
 from cqbench.inputs.answers import reply_text
 from cqbench.rewards.client import Client
-from cqbench.rewards.rollouts import Rollout, verdicts_of
+from cqbench.rewards.rollouts import Rollout, plain, verdicts_of
 from cqbench.rewards.value import graded
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.evaluator import Evaluator
@@ -25,6 +25,7 @@ from cqbench.scoring.method import Method
 from cqbench.scoring.verdict import Verdict
 
 _COROUTINES_AT_ONCE = 256
+_IDS = ("task_id", "label")  # which data sets often hold as numbers
 NEEDS_TESTS = (
     "A static score alone pays for filler, so a reward needs tests: the task's own, or a column "
     "`tests`. Only Python's can be run. If another reward checks correctness, give {}."
@@ -48,7 +49,7 @@ class Reward:
     value: Callable[[Verdict], float] = graded
     resources: Resources = Resources()  # noqa: RUF009
     url: str | None = None
-    token: str | None = None  # by default, CQBENCH_TOKEN
+    token: str | None = field(default=None, repr=False)  # by default, CQBENCH_TOKEN
 
     def __post_init__(self) -> None:
         self.__name__ = "cqbench"  # under which TRL logs it
@@ -65,10 +66,8 @@ class Reward:
             if self.benchmark is not None or self.method != Method():
                 raise InputError("With `url`, give the benchmark and method to `cqbench serve`.")
             self._client = Client(self.url, self.token)
-        elif self.benchmark is not None:
-            Benchmark.find(
-                self.benchmark
-            )  # a mistyped name fails now, not after a model has loaded
+        elif self.benchmark is not None:  # a mistyped name fails now, not after a model has loaded
+            Benchmark.find(self.benchmark)
 
     def __call__(
         self,
@@ -81,6 +80,7 @@ class Reward:
         **_: object,
     ) -> list[float]:
         """A reward for each completion. The other arguments are a data set's columns."""
+        completions = plain(completions)
         if not isinstance(completions, list | tuple):
             raise InputError(f"`completions` is {quoted(completions)}. Give a list of replies.")
         columns = {"prompts": prompts, "task_id": task_id, "language": language, "tests": tests}
@@ -129,7 +129,9 @@ class Reward:
         with _opening.setdefault(os.getpid(), threading.Lock()):
             if not self._evaluator:
                 method = replace(self.method, run_tests=runs_tests)
-                self._evaluator = Evaluator(self.benchmark, method, self.resources)
+                self._evaluator = Evaluator(
+                    self.benchmark, method, self.resources, only_tests_libraries=True
+                )
             return self._evaluator
 
 
@@ -145,12 +147,13 @@ def _threads(_pid: int) -> ThreadPoolExecutor:
 
 def rollout(completion: object, prompt: object = None, **fields: Any) -> Rollout:
     """From a reply as text or as chat messages. Only plain text can continue its prompt."""
-    if (text := reply_text(completion)) is None:
+    if (text := reply_text(plain(completion))) is None:
         raise InputError(f"A completion is {quoted(completion)}. Give text or chat messages.")
-    if isinstance(completion, str) and isinstance(prompt, str):
+    # A blank reply continues nothing, or else the prompt's own code would earn the reward.
+    if isinstance(completion, str) and isinstance(prompt, str) and text.strip():
         fields["prompt"] = prompt
-    if isinstance(fields.get("task_id"), int):
-        fields["task_id"] = str(fields["task_id"])
+    fields = {name: plain(value) for name, value in fields.items()}
+    fields |= {name: str(fields[name]) for name in _IDS if isinstance(fields.get(name), int)}
     try:
         return Rollout(text=text, **fields)
     except ValidationError as error:
@@ -159,7 +162,8 @@ def rollout(completion: object, prompt: object = None, **fields: Any) -> Rollout
 
 
 def _column(name: str, given: object, count: int) -> Sequence[Any]:
-    if given is None or isinstance(given, str):
+    given = plain(given)
+    if given is None or isinstance(given, str | int):
         return [given] * count
     if not isinstance(given, list | tuple) or len(given) != count:
         raise InputError(f"Give `{name}` a list with an item for each completion.")

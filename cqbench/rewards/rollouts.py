@@ -1,6 +1,7 @@
 """A rollout as trainers describe it, and its verdict. `Reward` and the server share both."""
 
 import json
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from cqbench.core.errors import InputError, ToolError
+from cqbench.rewards.runnable import runnable
 from cqbench.scoring.evaluator import Evaluator
 from cqbench.scoring.task_tests import TESTED_LANGUAGE
 from cqbench.scoring.verdict import Verdict
@@ -23,19 +25,29 @@ class Rollout(BaseModel, extra="forbid"):
         None, description="In place of the task's: code that raises if the reply is wrong."
     )
     prompt: str | None = Field(None, description="If the reply may continue the prompt's code.")
+    label: str | None = Field(None, description="`task_id` with a benchmark, or else `tests`.")
 
 
-def labelled(label: object, *, has_tasks: bool) -> dict[str, Any]:
+def plain(value: Any) -> Any:
+    """Without NumPy's and pandas' arrays, numbers and NaN for null, as data sets hold them."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def labelled(label: object) -> dict[str, Any]:
     """The fields of a rollout that verl's `ground_truth` or OpenRLHF's label stands for.
 
-    It is an object of such fields, perhaps as JSON; or else a task's id; or else the tests.
+    An object has such fields, and a list is of tests; either may be written as JSON.
     """
-    if isinstance(label, str) and label.lstrip().startswith("{"):
+    label = plain(label)
+    if isinstance(label, str) and label.lstrip().startswith(("{", "[")):
         with suppress(ValueError):
             label = json.loads(label)
     if isinstance(label, dict):
-        return {name: label[name] for name in _LABEL_FIELDS if label.get(name) is not None}
-    return {"task_id" if has_tasks else "tests": label} if label not in (None, "") else {}
+        fields = {name: plain(label.get(name)) for name in _LABEL_FIELDS}
+        return {name: value for name, value in fields.items() if value is not None}
+    return {"tests" if isinstance(label, list | tuple) else "label": label}
 
 
 def verdicts_of(
@@ -43,6 +55,7 @@ def verdicts_of(
 ) -> list[Verdict]:
     """Raises for a fault of the machine, which must never read as a bad answer."""
     has_tasks = evaluator.has_tasks
+    rollouts = [_with_label_as("task_id" if has_tasks else "tests", each) for each in rollouts]
     if has_tasks and not all(each.task_id or each.language or each.tests for each in rollouts):
         raise InputError("There is a benchmark, so each completion needs its `task_id`.")
     verdicts = evaluator.score_batch(
@@ -59,8 +72,16 @@ def verdicts_of(
     return verdicts
 
 
-def _tests(given: str | list[str] | dict[str, Any] | None) -> str | dict[str, Any] | None:
-    """Arrow gives a column of objects every row's fields, with null where a row has none."""
-    if isinstance(given, dict):
-        return {name: value for name, value in given.items() if value is not None} or None
-    return ("\n".join(given) if isinstance(given, list) else given) or None
+def _with_label_as(field: str, rollout: Rollout) -> Rollout:
+    is_wanted = rollout.label and not getattr(rollout, field)
+    return rollout.model_copy(update={field: rollout.label}) if is_wanted else rollout
+
+
+def _tests(given: str | list[str] | dict[str, Any] | None) -> dict[str, Any] | None:
+    if not isinstance(given, dict):
+        given = {"code": ("\n".join(given) if isinstance(given, list) else given) or None}
+    # Arrow gives a column of objects every row's fields, with null where a row has none.
+    tests = {name: value for name, value in given.items() if value is not None}
+    if isinstance(tests.get("code"), str):
+        tests["code"] = runnable(tests["code"])
+    return tests or None

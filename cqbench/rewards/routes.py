@@ -62,9 +62,8 @@ class Routes:
         labels = batch.labels or [None] * len(batch.query)
         if not 0 < len(batch.query) == len(batch.prompts) == len(labels):
             raise InputError("Give `query`, `prompts` and `labels` the same number of items.")
-        has_tasks = self._evaluator.has_tasks
         rollouts = [
-            rollout(_reply_in(query, prompt), prompt, **labelled(label, has_tasks=has_tasks))
+            rollout(_reply_in(query, prompt), prompt, **labelled(label))
             for query, prompt, label in zip(batch.query, batch.prompts, labels, strict=True)
         ]
         verdicts = await self._verdicts(rollouts, run_tests=self._run_tests)

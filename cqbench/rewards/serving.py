@@ -24,7 +24,10 @@ def serve(
     if method.structural_only:
         raise InputError("A reward needs the analyzers. Leave out --structural-only.")
     token = os.environ.get("CQBENCH_TOKEN", "").strip() or None
-    with bound(host, port, token) as listener, Evaluator(benchmark, method, resources) as evaluator:
+    with (
+        bound(host, port, token) as listener,
+        Evaluator(benchmark, method, resources, only_tests_libraries=True) as evaluator,
+    ):
         evaluator.warm_up()
         app = application("cqbench", token, MAX_BODY_BYTES)
         Routes(evaluator, run_tests=method.run_tests, static_only=static_only).add_to(app)

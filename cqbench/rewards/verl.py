@@ -29,9 +29,9 @@ def compute_score(
     info = dict(extra_info or {})
     benchmark = benchmark or (None if url else info.get("benchmark"))
     reward = _reward(benchmark, static_only, url, rules, mappings, workers)
-    known = labelled(info, has_tasks=False)
-    has_tasks = bool(benchmark) or str(ground_truth) == str(known.get("task_id"))
-    fields = labelled(ground_truth, has_tasks=has_tasks) | known
+    fields = labelled(ground_truth) | labelled(info)
+    if str(fields.get("label")) == str(fields.get("task_id")):  # an id, even with no benchmark
+        fields.pop("label", None)
     [verdict] = reward.verdicts([rollout(solution_str, **fields)])
     return {"score": reward.value(verdict), **figures(verdict)}
 

@@ -46,14 +46,19 @@ class Evaluator:
         benchmark: PathLike | None = "starter",
         method: Method = Method(),  # noqa: B008
         resources: Resources = Resources(workers=1),  # noqa: B008
+        *,
+        only_tests_libraries: bool = False,
     ) -> None:
-        """With no `benchmark` there are no tasks, and the rules are the default ones."""
+        """With no `benchmark` there are no tasks, and the rules are the default ones.
+
+        With `only_tests_libraries`, a sample's own imports install and add no library.
+        """
         require_type(Resources, resources=resources)
         found = Benchmark.find(benchmark)
         self._targets, self._signatures = found.targets, found.tasks["signature"].to_pylist()
         judge = Judge(found, method)
         self._rulebook, self._job = judge.rulebook, LiveJob(judge.analysis)
-        self._judge = LiveJudge(judge, found.tasks)
+        self._judge = LiveJudge(judge, found.tasks, only_tests_libraries=only_tests_libraries)
         self._tests = found.tests if method.run_tests else None
         self._resources = resources
         scored = {target.language for target in self._targets.values()} or set(LANGUAGES)
@@ -202,7 +207,11 @@ class Evaluator:
         if not isinstance(text, str):
             name = task_id or f"sample {number}"
             raise InputError(f"The text for {name} is not a string but {quoted(text)}.")
-        position, language, function = target or (None, _language(language, text, extract), None)
+        position, language, function = target or (
+            None,
+            self._language(language, text, extract),
+            None,
+        )
         syntax = LANGUAGES[language].reply_syntax
         if extract and prompt is not None:
             signature = "" if position is None else self._signatures[position]
@@ -222,14 +231,15 @@ class Evaluator:
             "tests": None,
         }
 
-
-def _language(given: object, text: str, extract: bool) -> str:
-    """A reply that names none is still scored, so that a model's refusal is no caller's error."""
-    if given is None and extract:
-        return language_of_reply(text) or next(iter(LANGUAGES))
-    if language := language_named(given):
-        return language
-    raise InputError(f"`language` is {quoted(given)}. Without a task, give {NAMES_IN_WORDS}.")
+    def _language(self, given: object, text: str, extract: bool) -> str:
+        """Whatever a reply names or leaves out, it is scored: the caller is not at fault."""
+        if given is None and extract:
+            scanned = self._rulebook.scanned_languages or LANGUAGES
+            named = language_of_reply(text) or ""
+            return next(each for each in (named, *LANGUAGES) if each in scanned)
+        if language := language_named(given):
+            return language
+        raise InputError(f"`language` is {quoted(given)}. Without a task, give {NAMES_IN_WORDS}.")
 
 
 def _one_each(name: str, given: Sequence[Item] | None, count: int) -> Sequence[Item | None]:

@@ -5,9 +5,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from cqbench.core.digests import digest
 from cqbench.core.forks import fork_lock
 from cqbench.core.paths import QUERIES
 from cqbench.engine.jobs import ShardWorker
+from cqbench.execution.plan import Summary
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.tables import SAMPLES
 from cqbench.scoring.task_tests import TaskPlan, TaskTrial
@@ -25,7 +27,8 @@ _GATES = f"SELECT {', '.join(_GATE_COLUMNS)} FROM gates ORDER BY sample"
 class LiveJudge:
     """Threads may share one."""
 
-    def __init__(self, judge: Judge, tasks: pa.Table) -> None:
+    def __init__(self, judge: Judge, tasks: pa.Table, *, only_tests_libraries: bool) -> None:
+        self._plan = _TestsLibrariesPlan if only_tests_libraries else TaskPlan
         self._judge = judge
         self._tasks = tasks
         gates = (QUERIES / "scoring/views/gates.sql").read_text("utf-8")
@@ -43,7 +46,7 @@ class LiveJudge:
         with self._querying:  # Arrow imports modules on first use, which a fork must not interrupt
             samples = pa.Table.from_pylist(rows, SAMPLES)
         facts = worker.run(language, pa.table({"key": list(codes), "code": list(codes.values())}))
-        runs = _test_runs(worker, [row for row in rows if row["tests"]])
+        runs = _test_runs(self._plan, worker, [row for row in rows if row["tests"]])
         with self._querying:
             self._judge.database.register(test_runs=pa.Table.from_pylist(runs, TEST_RUNS))
             positions = sorted({row["position"] for row in rows} - {None})
@@ -64,9 +67,15 @@ class LiveJudge:
             self._judge.database.close()
 
 
-def _test_runs(worker: ShardWorker, rows: list[Row]) -> list[dict[str, Any]]:
+class _TestsLibrariesPlan(TaskPlan):
+    def summary(self, trial: TaskTrial) -> Summary:
+        key = digest(trial.code, trial.target, trial.tests.digest)[:32]
+        return super().summary(trial._replace(code=""))._replace(key=key)
+
+
+def _test_runs(plan: type[TaskPlan], worker: ShardWorker, rows: list[Row]) -> list[dict[str, Any]]:
     trials = [
         TaskTrial(row["code"], row["name"], row["tests"]) for row in rows if row["code"].strip()
     ]
-    errors = TaskPlan(lambda: iter(trials)).outcomes_here(worker)
+    errors = plan(lambda: iter(trials)).outcomes_here(worker)
     return [run_of(row["task_id"], row["sample"], row["code"], errors) for row in rows]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from cqbench.runtime.supervisor import BY_MACHINE
 
+_OPENING = re.compile(r"[\w-]+: (?:stalled|crashed or ran out of memory \(\w+\))")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -39,6 +41,6 @@ class Verdict:
 
     @property
     def failed_by_machine(self) -> bool:
-        return self.static_analysis_status == "failed" and bool(
-            re.search(BY_MACHINE, self.failure or "")
-        )
+        """Only the opening of `failure` is read, since the rest may quote the sample."""
+        opening = _OPENING.match(self.failure or "")
+        return bool(opening and re.search(BY_MACHINE, opening[0]))

@@ -1,24 +1,28 @@
 """`Reward` and verl's function, called as the trainers call them."""
 
 import asyncio
+import json
 import multiprocessing
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import numpy as np
 import psutil
 import pyarrow.parquet as pq
 import pytest
 
 from cqbench import InputError, Method, Resources, Reward, ToolError
 from cqbench.rewards import compute_score, compute_score_async, graded, verl
-from cqbench.runtime.supervisor import CrashError, Supervisor
+from cqbench.runtime.supervisor import AnalysisError, CrashError, Supervisor
+from cqbench.scoring import live_job
 from cqbench.scoring.worker import Worker
 from tests.rewards.samples import ANSWER, CLEAN, ONE_DEFECT, REWARDS, TASK, TESTS, WRONG, fenced
 from tests.support import in_process, wait_for
 
 ONE_WORKER = Resources(workers=1)
+CASES = f"import unittest\nclass Cases(unittest.TestCase):\n def test_it(self):\n  {TESTS}"
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +64,87 @@ def test_tests_as_data_sets_hold_them(reward):
     assert (
         reward(completions=[CLEAN, WRONG] * 2, tests=[t for t in forms for _ in "ab"]) == [1, 0] * 2
     )
+
+
+def test_numpys_columns_and_nulls(reward):
+    tests = np.array([np.array([TESTS, TESTS]), np.nan, None], object)
+    ids = np.array([np.nan, TASK, TASK], object)
+    assert reward(completions=np.array([CLEAN, ANSWER, WRONG]), tests=tests, task_id=ids) == [
+        1,
+        1,
+        0,
+    ]
+    with pytest.raises(InputError, match=r"Unknown task id .7"):
+        reward(completions=[CLEAN], task_id=[np.int64(7)])
+
+
+@pytest.mark.parametrize(
+    "label", [np.array([TESTS, TESTS]), json.dumps([TESTS]), {"tests": np.array([TESTS])}], ids=type
+)
+def test_labels_as_data_sets_hold_them(reward, monkeypatch, label):
+    monkeypatch.setattr(verl, "_reward", lambda *_: reward)
+    assert [compute_score("mine", code, label)["score"] for code in (CLEAN, WRONG)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        f"def test_zero():\n    assert double(0) >= 0\ndef test_three():\n    {TESTS}",
+        CASES,
+        f"{CASES}\nunittest.main(exit=False)",
+        f"def check(candidate):\n    {TESTS}\ncheck(double)",
+    ],
+    ids=["functions", "unittest", "no exit", "check"],
+)
+def test_tests_that_are_only_defined_are_run(reward, tests):
+    assert reward(completions=[CLEAN, WRONG], tests=tests) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("tests", "message"),
+    [
+        ("def check(candidate):\n    assert candidate(3) == 6", "never call it"),
+        (f"class TestIt:\n    def test_it(self):\n        {TESTS}", "never call it"),
+        (f"def verify():\n    {TESTS}", "check nothing"),
+        ("42", "check nothing"),
+        ("HumanEval/0", "check nothing"),
+        ("Double it, please.", "not Python"),
+        (f"from solution import double\n{TESTS}", "import `solution`"),
+    ],
+)
+def test_tests_that_would_pay_all_or_none_are_refused(reward, tests, message):
+    with pytest.raises(InputError, match=message):
+        reward(completions=[WRONG], tests=tests)
+
+
+def test_a_reply_cannot_start_a_download(reward, monkeypatch):
+    wanted = set()
+    monkeypatch.setattr(live_job, "ensure_all", lambda all: wanted.update(e.name for e in all))
+    reward(completions=[f"{CLEAN}# no imports\n"], tests=TESTS)
+    usual = set(wanted)
+    assert reward(completions=[f"import numpy, torch\n{CLEAN}"], tests=TESTS) == [0]
+    assert wanted == usual
+
+
+def test_a_fence_cannot_choose_a_language_that_has_no_rules(tmp_path):
+    rule = {"id": "no-eval", "languages": ["python"], "pattern": "eval(...)", "message": "No."}
+    rule |= {"severity": "ERROR", "metadata": {"cwe": ["CWE-95"]}}
+    (rules := tmp_path / "rules.json").write_text(json.dumps({"rules": [rule]}))
+    with Reward(method=Method(rules=rules), static_only=True) as static:
+        assert static(completions=[fenced("int f() { return 1; }\n", "c")]) == [0]
+
+
+def test_a_failure_that_quotes_the_sample_is_not_the_machines(reward, monkeypatch):
+    monkeypatch.setattr(Supervisor, "attempt", lambda *_: AnalysisError("bad token `x: stalled`"))
+    assert reward(completions=[f"{CLEAN}# quoted\n"], tests=TESTS) == [0]
+
+
+def test_a_blank_reply_earns_nothing_for_its_prompts_code(reward):
+    assert reward([CLEAN], [" "], tests=TESTS) == [0]
+
+
+def test_the_token_is_never_shown():
+    assert "s3cret" not in repr(Reward(url="http://127.0.0.1:1", token="s3cret"))
 
 
 def test_a_fence_cannot_choose_another_language_than_the_tests(reward):

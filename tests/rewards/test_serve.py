@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ import psutil
 import pytest
 
 from cqbench import InputError, Reward, ToolError
-from cqbench.rewards import client
+from cqbench.rewards import client, compute_score
 from cqbench.rewards.messages import MAX_BODY_BYTES, MAX_SAMPLES
 from tests.rewards.samples import ANSWER, CLEAN, REWARDS, TASK, TESTS, WRONG, fenced
 from tests.support import STARTER, command_line, cqbench, read_rows, wait_for, write_rows
@@ -86,6 +87,18 @@ def test_the_client_gets_the_rewards_of_this_process(server):
         reward(completions=[ANSWER], task_id="nonesuch")
     static = Reward(url=server.url, token=TOKEN, static_only=True)
     assert static(completions=[WRONG], tests=TESTS) == [1.0]
+
+
+def test_the_server_knows_whether_verls_label_is_a_task(server, monkeypatch):
+    monkeypatch.setenv("CQBENCH_TOKEN", TOKEN)
+    assert compute_score("mine", ANSWER, TASK, url=server.url)["score"] == 1
+
+
+def test_the_client_waits_for_a_restart_however_long_it_has_waited(monkeypatch):
+    answers = [(200, b'{"rewards": [], "verdicts": []}'), (503, b"")]
+    monkeypatch.setattr(client, "_RESTART_SECONDS", 0.01)
+    monkeypatch.setattr(client.Client, "_post", lambda *_: time.sleep(0.02) or answers.pop())
+    assert client.Client("http://127.0.0.1:1", None).verdicts([], run_tests=False) == []
 
 
 def test_the_client_splits_a_batch_past_the_limit(server):
