@@ -318,3 +318,8 @@ def test_a_batch_of_requests_still_needs_its_model(tmp_path):
     flags = ["--benchmark=starter", "--output", tmp_path / "out.jsonl"]
     assert "--model" in in_process("prompts", *flags, status=2).stderr
     assert ".parquet" in in_process("prompts", *flags, "--format=trl", status=2).stderr
+
+
+def test_tests_that_reach_only_a_builtin_pay_nothing(reward):
+    wrong = "def pow(a, b):\n    return a + b\n"
+    assert reward(completions=[wrong], tests="assert pow(2, 3) == 8") == [0.0]

@@ -74,5 +74,5 @@ def run_tests(bridge: Bridge, namespace: dict[str, Any], program: dict[str, Any]
     except SystemExit as error:
         if error.code or _raised_in(error) != "unittest.main":  # that exits when its tests are done
             raise
-    if target and bridge.calls == calls:
+    if bridge.calls == calls:
         raise NeverCalledError("the tests ended without using the solution")
