@@ -37,10 +37,12 @@ def summary(scanned: Sequence[Scanned]) -> str:
 
 def _text(scanned: Sequence[Scanned]) -> Iterator[str]:
     for each in scanned:
-        name = _one_line(each.file.name)
+        name, lines = _one_line(each.file.name), []
         for found, source, _ in each.findings:
             heading = style(f"{name}:{found.line}:{found.column}", bold=True)
-            yield "\n".join([heading, *draw({found.line: source}, [found]), ""])
+            lines += [heading, *draw({found.line: source}, [found]), ""]
+        if lines:
+            yield "\n".join(lines)
     for each in scanned:
         if each.problem:
             yield f"{style(_one_line(each.file.name), bold=True)}: {_one_line(each.problem)}"

@@ -15,6 +15,11 @@ from cqbench.scoring.odc import ODC_TYPES
 _LINE_END = re.compile(r"\r\n?|\n")
 _ODC_HEADINGS = {odc.name: odc.heading for odc in ODC_TYPES}
 _CWE_URL = "https://cwe.mitre.org/data/definitions/{}.html"
+_MARGIN, _LINK = style("{}", fg="blue", bold=True), style("{}", dim=True)
+_MARKS = {
+    "defect": style("{}", fg="yellow", bold=True),
+    "vulnerability": style("{}", fg="red", bold=True),
+}
 _WIDTH = 200  # characters of a line that are drawn
 _CONTEXT = 40  # of those, how many stand before a finding that is far to the right
 
@@ -96,7 +101,7 @@ def draw(lines: Mapping[int, str], annotations: Iterable[Annotation]) -> Iterato
     digits = len(str(max(lines, default=0)))
 
     def margin(label: object = "", bar: str = "|") -> str:
-        return style(f"{label:>{digits}} {bar}", fg="blue", bold=True)
+        return _MARGIN.format(f"{label:>{digits}} {bar}")
 
     for number, line in lines.items():
         own = by_line.get(number, [])
@@ -105,11 +110,10 @@ def draw(lines: Mapping[int, str], annotations: Iterable[Annotation]) -> Iterato
         for each in own:
             stop = each.end_column - 1 if each.end_line == number else len(line)
             left, right = (cell_len(_visible(line, start, at)) for at in (each.column - 1, stop))
-            color = "red" if each.kind == "vulnerability" else "yellow"
             mark = f"{'^' * max(right - left, 1)} {printable(each.rule)} ({each.label})"
-            yield f"{margin()} {' ' * left}{style(mark, fg=color, bold=True)}"
+            yield f"{margin()} {' ' * left}{_MARKS[each.kind].format(mark)}"
             yield f"{margin(bar='=')} {printable(each.message)}"
-            yield f"{margin(bar='=')} {style(printable(each.url), dim=True)}"
+            yield f"{margin(bar='=')} {_LINK.format(printable(each.url))}"
 
 
 def _visible(line: str, start: int, stop: int) -> str:
