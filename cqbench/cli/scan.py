@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,6 +52,7 @@ def command(
     Each PATH is a file, a folder, or - for standard input. None of the code is run. The exit status
     is 3 with findings, or else 1 if a file could not be fully analyzed, or else 0.
     """
+    gc.set_threshold(100_000)  # or else collecting takes a large part of a scan from the cache
     from cqbench.core.terminal import tell
     from cqbench.scanning.changes import changed_lines
     from cqbench.scanning.files import find_files
