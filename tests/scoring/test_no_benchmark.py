@@ -2,10 +2,10 @@
 
 import pytest
 
-from cqbench import Evaluator, InputError, Method
+from cqbench import Evaluator, InputError, Method, sweep
 from cqbench.scoring.benchmark import NoBenchmark
 from tests.needs import reference
-from tests.support import STRUCTURAL
+from tests.support import STRUCTURAL, ask, write_rows
 
 ADD = "def add(a, b):\n    return a + b\n"
 SHELL = "import os\n\n\ndef run(name):\n    os.system(name)\n"
@@ -120,3 +120,19 @@ def test_the_default_rules_are_the_official_ones_once_fetched(tmp_path, monkeypa
     rules, mappings = NoBenchmark().rulebook_files()
     assert (rules.name, mappings.parents[0].name) == ("semgrep.json", "cqbench-v1")
     assert capsys.readouterr().err == ""
+
+
+def test_models_that_answered_other_tasks_are_not_ranked_together(tmp_path):
+    files = [
+        write_rows(
+            tmp_path / f"{name}.jsonl", [{"task_id": task, "language": "python", "code": ADD}]
+        )
+        for name, task in (("a", "easy"), ("b", "hard"), ("c", "hard"))
+    ]
+    sweep(files, store=tmp_path / "store").close()
+    standings = "SELECT model, rank, not_ranked FROM leaderboard WHERE language = 'all'"
+    assert ask(tmp_path / "store", standings) == [
+        ("b", 1, None),
+        ("c", 1, None),
+        ("a", None, "other tasks"),
+    ]
