@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo help quick test test-ds1000 reference-data lint pins starter
+.PHONY: demo help quick test test-heavy test-ds1000 reference-data lint pins starter
 
 demo: .venv/installed  ## Score the starter benchmark's predictions and write a report
 	$(BIN)/cqbench demo
@@ -13,7 +13,10 @@ quick: .venv/installed  ## Run the tests that are not marked slow
 	$(BIN)/python -m pytest -q -m "not slow" --durations=5
 
 test: .venv/installed  ## Run the tests, with the real analyzers
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -m "not heavy"
+
+test-heavy: .venv/installed  ## Run the longest checks of a cluster of several nodes and of DS-1000
+	$(BIN)/python -m pytest -q -m heavy
 
 test-ds1000: .venv/installed  ## Check `cqbench suites` on all of DS-1000, TensorFlow and PyTorch too
 	$(BIN)/python -m pytest -q -s -n0 tests/suites/test_ds1000.py --all-problems

@@ -11,9 +11,10 @@ from cqbench.core.locations import Location
 from cqbench.execution.plan import Plan, Summary
 from cqbench.execution.trials import needed_libraries
 from cqbench.inputs.records import read_records, well_formed
+from cqbench.languages.python.language import PYTHON
 from cqbench.toolchain.suite_pins import SANDBOX
 
-TESTED_LANGUAGE = "python"  # another language's tests are read and kept, but not run
+TESTED_LANGUAGE = PYTHON.name  # another language's tests are read and kept, but not run
 SHAPE = (
     "`tests` is code that raises if the sample is wrong, or an object with that as its `code`, and "
     "perhaps `context`, `harness` and `timeout`."

@@ -55,7 +55,7 @@ def test_a_language_may_be_given_as_a_string(tmp_path):
         {"method": "published"},
         {"resources": 2},
         {"columns": {"code": "x"}},
-        {"benchmark": None},
+        {"benchmark": 3},
         {"predictions": None},
         {"predictions": {7: CAREFUL}},
     ],

@@ -190,6 +190,7 @@ def spoil(reply):
     return re.sub(r"(?:from [\w.]+ )?import [\w., ]+\\n", "", reply).replace("result", "reslt", 1)
 
 
+@pytest.mark.heavy
 def test_verdicts_are_those_of_a_fresh_interpreter(problems, light, everything, tmp_path):
     rollouts = read_rows(WRITTEN)
     assert len({row["instance_id"] for row in rollouts}) == 60
