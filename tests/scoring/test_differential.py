@@ -15,6 +15,7 @@ def starter_code(language):
 @pytest.mark.parametrize(
     ("language", "real", "written"), [("python", 8, 4), ("java", 3, 2), ("c", 0, 20)]
 )
+@pytest.mark.heavy
 def test_fast_paths_change_no_finding(official_rules, language, real, written):
     codes = real_functions.cut(language, real, seed=7) if real else []
     codes += starter_code(language)[:written]

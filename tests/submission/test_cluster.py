@@ -27,7 +27,7 @@ from tests.support import (
     write_rows,
 )
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.heavy]
 
 ODD_NAME = "it's $(odd) `and` -long"
 IN_C = (f"a={CARELESS}", f"b={HURRIED}", "--language=c")
@@ -183,7 +183,6 @@ def test_inputs_and_store_on_s3(hosts, cluster, submit, local):
     assert (done.stdout, rows_of(user, "s3://bench/store")) == local(*IN_C)
 
 
-@pytest.mark.heavy
 def test_suites_and_the_probe_of_every_node(hosts, cluster, tmp_path):
     ensure_all([SANDBOX, LIBRARIES])
     driver, suites = hosts.desk(**cluster.access), STARTER / "suites"
@@ -221,7 +220,6 @@ def test_submitted_suites(cluster, desk, tmp_path):
     assert (tmp_path / "there/faithfulness/domain=ds1000/model=m/data.parquet").exists()
 
 
-@pytest.mark.heavy
 def test_every_worker_node_is_killed_and_another_joins(cluster, desk, local, tmp_path):
     """Last, since it changes the cluster. The driver is on a node, and uses `--address`."""
     with TemporaryDirectory() as short_path:

@@ -124,6 +124,7 @@ def is_one_test(problem):
     )
 
 
+@pytest.mark.heavy
 def test_the_frame_fits_every_shape(problems, chosen, answers, tmp_path):
     """Sample 0 is the reference, sample 1 does nothing, and sample 2 is GPT-4's answer."""
     published = answers.sql("FROM correctness WHERE model = 'gpt-4-0613'").to_pylist()
