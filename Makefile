@@ -31,6 +31,10 @@ test-scan: .venv/installed  ## Check `cqbench scan` against SARIF's schema and p
 	$(BIN)/python -m pip install --quiet pre-commit rfc3986-validator
 	$(BIN)/python -m pytest -q -n0 tests/scanning/real_tools.py
 
+.PHONY: test-latex
+test-latex: .venv/installed  ## Compile every kind of LaTeX table; needs pdflatex and booktabs
+	$(BIN)/python -m pytest -q -n0 $(wildcard tests/*/real_latex.py)
+
 .PHONY: test-trainer
 test-trainer:  ## Run the manual's example in TRL's GRPOTrainer, on CPU with a small model
 	$(PYTHON) -m venv .venv/trainer

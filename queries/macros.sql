@@ -97,3 +97,7 @@ CREATE OR REPLACE TEMP MACRO cwes_of(entries) AS
         regexp_replace(upper(entry), '(?s)^\s*(?:CWE\D{0,3})?0*(\d+).*', 'CWE-\1')
         FOR entry IN entries
     ]));
+
+-- A key that sorts names by the numbers in them: step-900 before step-1000.
+CREATE OR REPLACE TEMP MACRO natural_order(name) AS
+    regexp_replace(regexp_replace(name, '\d+', repeat('0', 20) || '\0', 'g'), '0*(\d{20,})', '\1', 'g');

@@ -9,6 +9,8 @@ from cqbench.doctor.environments import every_environment
 from cqbench.toolchain.install import ensure_all
 from tests.needs import reference
 
+pytest_plugins = ["tests.browser"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.

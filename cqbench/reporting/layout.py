@@ -1,9 +1,11 @@
 """Sections, tables and cells: what the HTML and the Markdown report both render."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from markupsafe import Markup
 
 from cqbench.core.terminal import printable
 from cqbench.reporting.tables import interval
@@ -31,6 +33,7 @@ class Cell:
     bar: float | None = None
     span: Span | None = None
     hint: str = ""
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,28 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Picture:
+    drawing: Markup  # from `curves` or `figures`
+    caption: str
+    files: Mapping[str, bytes] = field(default_factory=dict)  # to write beside the page
+
+
+class Term(NamedTuple):
+    """A word that a section uses, explained there."""
+
+    name: str
+    meaning: str
+    link: str = ""
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     introduction: str
     tables: list[Table] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)  # shown ahead of the tables
+    terms: list[Term] = field(default_factory=list)
 
 
 def one_line(text: str) -> str:

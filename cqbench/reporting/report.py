@@ -1,4 +1,4 @@
-"""The frame of every job's report: renders report.html and report.md, and writes the folder."""
+"""The frame of every job's report: renders it as HTML and Markdown, and writes the folder."""
 
 import base64
 import hashlib
@@ -38,6 +38,7 @@ class Report:
     template: Path = _TEMPLATES / "report"
     context: Mapping[str, object] = field(default_factory=dict)
     style: str = ""  # CSS to add to the frame's
+    name: str = "report"  # of the two documents, and of the folder's record of its files
 
     def followed_by(self, other: "Report") -> "Report":
         sections = [*self.sections, *other.sections]
@@ -56,15 +57,17 @@ def report_folder(output_dir: str) -> Location:
 
 def write_report(report: Report, folder: Location, inputs: Sequence[Location] = ()) -> Location:
     """Replace any earlier report in the folder, all of it. Returns the HTML file."""
-    texts = {**report.files, **_documents(report)}
+    pictures = (picture for section in report.sections for picture in section.pictures)
+    drawn = {name: content for picture in pictures for name, content in picture.files.items()}
+    texts = {**drawn, **report.files, **_documents(report)}
     files = {name: text.encode() if isinstance(text, str) else text for name, text in texts.items()}
     for name in files:
         if (folder / name).exists():
             require_no_input(folder / name, inputs)
-    owned = OwnedFolder(folder, "report")
+    owned = OwnedFolder(folder, report.name)
     owned.write(files, OUTPUT_DIR_REMEDY)
     owned.remove(owned.names() - files.keys())
-    return folder / "report.html"
+    return folder / f"{report.name}.html"
 
 
 def _documents(report: Report) -> dict[str, str]:
@@ -84,9 +87,10 @@ def _documents(report: Report) -> dict[str, str]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    stem = report.template.name
     forms = {"html": html, "md": html.overlay(autoescape=False, finalize=_markdown_text)}
     return {
-        f"report.{form}": own.get_template(f"{report.template.name}.{form}.jinja").render(context)
+        f"{report.name}.{form}": own.get_template(f"{stem}.{form}.jinja").render(context)
         for form, own in forms.items()
     }
 

@@ -10,11 +10,11 @@ from rich.cells import cell_len
 
 from cqbench.core.terminal import printable
 from cqbench.languages.registry import DEFECTS
+from cqbench.scoring.explanations import rule_url
 from cqbench.scoring.odc import ODC_TYPES
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _ODC_HEADINGS = {odc.name: odc.heading for odc in ODC_TYPES}
-_CWE_URL = "https://cwe.mitre.org/data/definitions/{}.html"
 _MARGIN, _LINK = style("{}", fg="blue", bold=True), style("{}", dim=True)
 _MARKS = {
     "defect": style("{}", fg="yellow", bold=True),
@@ -52,9 +52,8 @@ class Annotation:
         if finding["kind"] == "defect":
             defects = DEFECTS[finding["language"]]
             first, encoding = defects.first_column, defects.column_encoding
-            url = defects.rule_url(finding)
-        elif not url:
-            url = _CWE_URL.format(finding["cwes"][0].removeprefix("CWE-"))
+        if finding["kind"] == "defect" or not url:
+            url = rule_url(finding)
 
         def place(line: int, column: int) -> tuple[int, int]:
             line = min(max(line, 1), len(lines))

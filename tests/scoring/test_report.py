@@ -2,33 +2,21 @@
 
 import csv
 import re
-import shutil
 from itertools import combinations
 
 import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import sync_playwright
 
 from cqbench import open_store
 from cqbench.languages.java.scripts.wrapping import wrap
 from cqbench.scoring.report.console import SCOPE
 from cqbench.scoring.report.contents import Page
 from cqbench.scoring.report.pairwise import pairwise
+from tests.browser import MARKUP
 from tests.mixed_store import ROWS, SCORED, SEVERAL, mixed_store, starter_rows
-from tests.needs import lack
 from tests.support import STARTER, evaluate, in_process, rule_of, write_rows
 
 pytestmark = pytest.mark.slow
-
-MARKUP = "</pre><script>document.title = 'run'</script><img src=x>"
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="module")
@@ -36,30 +24,15 @@ def store(tmp_path_factory):
     return mixed_store(tmp_path_factory.getbasetemp())
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        lack("no browser: install chromium, and put it on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
 @pytest.fixture
-def show(browser):
-    """Opens a report offline. It may ask for nothing, and the browser may object to nothing."""
-    page, events = browser.new_page(offline=True), []
-
+def show(page):
     def open_report(folder):
-        page.on("request", lambda r: r.is_navigation_request() or events.append(r.url))
-        page.on("console", lambda message: events.append(message.text))
         page.goto((folder / "report.html").as_uri())
         assert page.locator("script, img").count() == 0
         assert SCOPE in page.inner_text("header")
         return page
 
-    yield open_report
-    page.close()
-    assert events == []
+    return open_report
 
 
 @pytest.fixture(scope="module")

@@ -1,36 +1,18 @@
 """Draws the report's figures as PNG and PDF, for `assembly`."""
 
-import io
-import warnings
-
-import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from cqbench.languages.registry import LANGUAGES
+from cqbench.reporting.figures import figure_style, saved
 from cqbench.reporting.layout import NOT_ANALYZED, one_line, percent
 from cqbench.scoring.odc import ODC_HEADINGS
 from cqbench.scoring.report.console import SCOPE
 from cqbench.scoring.report.contents import RATE_LABELS, Page, is_analyzed
 from cqbench.scoring.report.leaderboard import absence
 
-FIGURE_FILES = tuple(
-    f"{name}.{form}" for name in ("quality_rates", "odc_heatmap") for form in ("png", "pdf")
-)
-
-# Applied over Matplotlib's defaults, so that no matplotlibrc can send a model's name through TeX.
-_STYLE = {
-    "text.parse_math": False,
-    "font.size": 9,
-    "figure.constrained_layout.h_pad": 0.1,
-    "figure.constrained_layout.w_pad": 0.08,
-    "axes.edgecolor": "#c9ced6",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "ytick.left": False,
-}
 _COLORS = {"all": "#1c2430"} | {name: language.color for name, language in LANGUAGES.items()}
 _MUTED = "#667085"
 _MODELS_SHOWN = 40
@@ -39,21 +21,11 @@ _NAME_LENGTH = 44
 
 def figure_files(pages: list[Page]) -> dict[str, bytes]:
     models = [row["model"] for row in pages[0].standings[:_MODELS_SHOWN]]
-    files = {}
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figures = {
-            "quality_rates": _quality_rates(pages, models),
-            "odc_heatmap": _odc_heatmap(pages, models),
+    with figure_style():
+        return {
+            **saved(_quality_rates(pages, models), "quality_rates"),
+            **saved(_odc_heatmap(pages, models), "odc_heatmap"),
         }
-        for file in FIGURE_FILES:
-            name, form = file.split(".")
-            content = io.BytesIO()
-            undated = {"CreationDate": None} if form == "pdf" else None
-            figures[name].savefig(content, format=form, dpi=150, metadata=undated)
-            figures[name].set_layout_engine("none")  # laying out is most of the work
-            files[file] = content.getvalue()
-    return files
 
 
 def _panels(title: str, count: int, row_inches: float, page: Page) -> tuple[Figure, list[Axes]]:
