@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -17,7 +17,7 @@ from cqbench.core.paths import STARTER
 from cqbench.core.terminal import counted
 from cqbench.inputs.records import Record, read_records
 from cqbench.inputs.releases import has_digest
-from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.benchmark import Benchmark, reference_author
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method
 
@@ -39,11 +39,6 @@ class Seen(NamedTuple):
 
     scope: str
     problems: list[str]
-
-
-def reference_author(baselines: Container[str]) -> str | None:
-    """The baseline that is the reference solution."""
-    return next((name for name in ("human", "reference") if name in baselines), None)
 
 
 def run_check(name: str, look: Callable[[], Seen], if_bad: Verdict, remedy: str) -> Check:

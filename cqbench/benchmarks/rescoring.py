@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from cqbench.analyzers.protocols import PROTOCOLS
-from cqbench.benchmarks.checks import Check, Seen, reference_author, run_check
+from cqbench.benchmarks.checks import Check, Seen, run_check
 from cqbench.benchmarks.release import BASELINE_OF
 from cqbench.benchmarks.subset import copy_tasks, sample_ids
 from cqbench.core.errors import InputError
@@ -21,7 +21,7 @@ from cqbench.inputs.answers import Columns
 from cqbench.inputs.records import Record, read_records
 from cqbench.inputs.sources import Source
 from cqbench.languages.registry import DEFECTS, LANGUAGES
-from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.benchmark import Benchmark, reference_author
 from cqbench.scoring.importing import import_results
 from cqbench.scoring.judging import Judge
 from cqbench.scoring.method import Method

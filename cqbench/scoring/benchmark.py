@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,6 +47,11 @@ class BenchmarkManifest(BaseModel, extra="allow"):
 def fetched_release() -> Path:
     """Where the official release lies once fetched, laid out like a checkout."""
     return fetched(OFFICIAL)
+
+
+def reference_author(baselines: Container[str]) -> str | None:
+    """The baseline that is the reference solution."""
+    return next((name for name in ("human", "reference") if name in baselines), None)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from cqbench.scoring.staging import Staged
 from cqbench.scoring.statistics import update_resamples
 from cqbench.scoring.tables import MODELS
 from cqbench.scoring.task_tests import TESTED_LANGUAGE
+from cqbench.scoring.task_texts import tasks_with_texts
 from cqbench.scoring.testing import Tester, judged, outcomes_in, with_outcomes
 from cqbench.store import catalog
 from cqbench.store.manifest import Manifest, table_file
@@ -157,7 +158,7 @@ class StoredModels:
         models = model_table(self.entries, ranked_scoring)
         with change.connect(models=models, tasks=benchmark.tasks) as database:
             resamples = update_resamples(database, changed)
-            tasks = benchmark.tasks
+            tasks = tasks_with_texts(benchmark)
             if not tasks:
                 answered = database.query(_ANSWERED_TASKS)
                 tasks = pa.concat_tables([tasks, answered], promote_options="default")

@@ -94,6 +94,8 @@ def _scoring_section(tables: _Tables) -> dict[str, Any]:
     if not (shared := next(iter(tables.folders("tasks")), None)):
         return {}
     tasks = tables.read(shared, "tasks").to_pydict()
+    for text in ("prompt", "reference_code"):  # a benchmark's digest leaves these out
+        tasks.pop(text, None)
     listed = {row["model"]: row for row in tables.read(shared, "models").to_pylist()}
     models, ranked_scoring = {}, None
     for folder in tables.folders("verdicts"):

@@ -6,7 +6,7 @@ from typing import Any
 from cqbench.core.errors import InputError
 from cqbench.core.locations import Location, is_uri
 from cqbench.languages.registry import DEFECTS
-from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.benchmark import Benchmark, reference_author
 from cqbench.scoring.mappings import file_names
 from cqbench.scoring.storing import section_for
 from cqbench.store.transaction import check_store
@@ -47,6 +47,9 @@ def _add_benchmark(parcel: Parcel) -> Benchmark:
     files = [benchmark.tasks_file, benchmark.references_file]
     for part in ("results", "baselines") if options["--rescore-baselines"] else ("results",):
         files += benchmark.files_in(part).values()
+    baselines = benchmark.files_in("baselines")
+    if (author := reference_author(baselines)) and baselines[author] not in files:
+        files.append(baselines[author])  # the store keeps each task's reference
     if options["--benchmark"] is not None:
         options["--benchmark"] = parcel.add(benchmark.folder, files)
     if not options["--structural-only"]:

@@ -1,4 +1,4 @@
--- One row per task of the benchmark, with the sizes of its reference.
+-- One row per task of the benchmark, with its prompt and its reference.
 CREATE TABLE tasks (
     task_id VARCHAR,
     position INTEGER,
@@ -12,5 +12,7 @@ CREATE TABLE tasks (
     reference_ast_node_count DOUBLE,
     reference_has_complexity BOOLEAN,
     reference_nloc DOUBLE,
-    reference_halstead_volume DOUBLE
+    reference_halstead_volume DOUBLE,
+    prompt VARCHAR,
+    reference_code VARCHAR
 );
