@@ -101,3 +101,6 @@ CREATE OR REPLACE TEMP MACRO cwes_of(entries) AS
 -- A key that sorts names by the numbers in them: step-900 before step-1000.
 CREATE OR REPLACE TEMP MACRO natural_order(name) AS
     regexp_replace(regexp_replace(name, '\d+', repeat('0', 20) || '\0', 'g'), '0*(\d{20,})', '\1', 'g');
+
+-- A function's own name: lizard puts those of the enclosing classes and functions before it.
+CREATE OR REPLACE TEMP MACRO own_name(qualified) AS regexp_replace(qualified, '(?s).*(::|\.)', '');

@@ -34,7 +34,7 @@ SAMPLE_COLUMNS = ["model", "task_id", "sample", "submitted", "finish_reason", "k
 _SAMPLES_AT_ONCE = 10_000
 _ODC_COLUMNS = ["odc_type", "heading", "label", "categories"]
 _VERDICTS = f"""
-SELECT {", ".join(VERDICTS.names)} FROM judged_samples JOIN judged_complexity USING (key)
+SELECT {", ".join(VERDICTS.names)} FROM judged_targets JOIN judged_complexity USING (key)
 ORDER BY position, task_id, sample
 """
 _FINDINGS = "FROM judged_findings ORDER BY task_id, sample, kind, number"

@@ -28,7 +28,9 @@ listed AS (
 )
 
 SELECT
-    gates.* EXCLUDE (defect_free, vulnerability_free, high_severity_free, clean_nonstub),
+    gates.* EXCLUDE (
+        defect_free, vulnerability_free, high_severity_free, clean_nonstub, target_function
+    ),
     coalesce(defect_findings, []) AS defect_findings,
     coalesce(vulnerability_findings, []) AS vulnerability_findings
 FROM gates

@@ -11,8 +11,7 @@ WITH counted AS (
             AS function_count_dropped,
         coalesce(len([f FOR f IN functions IF f.nested]), 0) AS function_count_nested,
         function_count_computable - function_count_nested AS function_count_outermost,
-        [len(regexp_replace(n, '(?s).*(::|\.)', '')) FOR n IN function_names]
-            AS function_name_lengths
+        [len(own_name(n)) FOR n IN function_names] AS function_name_lengths
     FROM facts
 )
 

@@ -119,6 +119,21 @@ CREATE TABLE verdicts (
         maintainability_index_min DOUBLE,
         maintainability_index_max DOUBLE
     ),
+    target_function STRUCT(
+        name VARCHAR,
+        nloc DOUBLE,
+        ccn DOUBLE,
+        parameter_count DOUBLE,
+        max_nesting_depth DOUBLE,
+        distinct_operators DOUBLE,
+        total_operators DOUBLE,
+        distinct_operands DOUBLE,
+        total_operands DOUBLE,
+        halstead_volume DOUBLE,
+        halstead_difficulty DOUBLE,
+        halstead_effort DOUBLE,
+        maintainability_index DOUBLE
+    ),
     lexical_tokens VARCHAR[],
     shape INTEGER[]
 );
