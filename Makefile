@@ -35,6 +35,18 @@ test-scan: .venv/installed  ## Check `cqbench scan` against SARIF's schema and p
 test-latex: .venv/installed  ## Compile every kind of LaTeX table; needs pdflatex and booktabs
 	$(BIN)/python -m pytest -q -n0 $(wildcard tests/*/real_latex.py)
 
+.PHONY: kenlm test-kenlm
+kenlm: .venv/kenlm/bin/query  ## Build KenLM's commands; needs CMake, a C++ compiler and Boost
+
+.venv/kenlm/bin/query: | .venv/installed
+	$(BIN)/python -m pip download --quiet --no-deps --no-binary kenlm --dest .venv/kenlm kenlm==0.3.0
+	tar -xf .venv/kenlm/kenlm-0.3.0.tar.gz -C .venv/kenlm
+	cmake -S .venv/kenlm/kenlm-0.3.0 -B .venv/kenlm
+	cmake --build .venv/kenlm --target lmplz query
+
+test-kenlm: .venv/installed kenlm  ## Check the study's n-gram model against KenLM, on real code
+	$(BIN)/python -m pytest -q -s -n0 tests/study/real_kenlm.py
+
 .PHONY: test-trainer
 test-trainer:  ## Run the manual's example in TRL's GRPOTrainer, on CPU with a small model
 	$(PYTHON) -m venv .venv/trainer

@@ -62,6 +62,7 @@ nav:
   - How it works:
       - internals/scoring.md
       - internals/statistics.md
+      - internals/naturalness.md
       - internals/resistance.md
       - internals/execution.md
       - internals/tools.md

@@ -28,7 +28,8 @@ def cross_entropies(authors: Iterable[tuple[pa.ChunkedArray, Integers]]) -> list
     vocabulary: dict[str, int] = {}
     corpora = [_Corpus(tokens, folds, vocabulary) for tokens, folds in authors]
     # Authors share most of their events, so each model scores those once.
-    events = np.unique(np.concatenate([corpus.events for corpus in corpora]))
+    # Asked for no counts, NumPy would hash them, which takes far longer than sorting.
+    events, _ = np.unique(np.concatenate([each.events for each in corpora]), return_counts=True)
     places = [np.searchsorted(events, corpus.events) for corpus in corpora]
     by_trainer = []
     for trainer in corpora:

@@ -43,7 +43,7 @@ ROLES = [
     ("python", "é = 'é€'; é.ü(größe, len)", "V = STR ; V . F ( V , len ) $"),
     ("python", "def f(id): return id.max, max", "def F ( P ) : return V . A , max $"),
     ("python", "match match:\n    case [y]: pass", "match V : $ {{ case [ V ] : pass $ }}"),
-    ("python", "try: a\r\nexcept E as e: b\r", "try : V $ except T as V : V $"),
+    ("python", "try: a\r\nexcept E as id: id\r", "try : V $ except T as V : V $"),
     ("python", "def f(:\n", None),
     ("python", "# nothing\n", None),
     (

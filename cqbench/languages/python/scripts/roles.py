@@ -34,10 +34,11 @@ _BY_FIELD = {
     "bases": roles.TYPE,
     "type": roles.TYPE,  # of `except`
     "cls": roles.TYPE,  # of a class pattern
-    "bound": roles.TYPE,
+    "bound": roles.TYPE,  # of a type parameter
+    "name": roles.TYPE,  # of a type alias; any other `name` is no node
 }
 _PARTS_OF_TYPES = (ast.Subscript, ast.BinOp, ast.Tuple, ast.List, ast.Attribute)
-_DEFINITIONS = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _TYPE_PARAMETER = getattr(ast, "type_param", ())
 # `ast` counts columns in bytes and `tokenize` in characters. With a letter a byte, they agree.
 _TO_ASCII = bytes(range(128)) + b"z" * 128
@@ -63,7 +64,7 @@ class _Names:
         self.members: dict[Position, str] = {}  # of the names after a dot, by their ends
         self.declared: dict[Position, str] = {}  # of parameters, by their starts
         self.docstrings: dict[Position, Position] = {}  # their ends, by their starts
-        self.bound: set[str] = set()  # a builtin's name that the code binds is a name like others
+        self.bound: set[object] = set()  # a builtin's name that the code binds is like any other
         nodes: list[tuple[Any, str | None]] = [(tree, None)]
         for node, role in nodes:
             kind = type(node)
@@ -85,16 +86,14 @@ class _Names:
 
     def _note(self, node: Any, role: str | None) -> None:
         kind = type(node)
+        self.bound.add(getattr(node, "asname", None) or getattr(node, "name", None))
         if kind is ast.Attribute:
             self.members[node.end_lineno, node.end_col_offset] = role or roles.ATTRIBUTE
         elif kind is ast.keyword or kind is ast.arg:
             self.declared[node.lineno, node.col_offset] = roles.PARAMETER
             if kind is ast.arg:
                 self.bound.add(node.arg)
-        elif kind is ast.alias:
-            self.bound.add(node.asname or node.name)
-        elif kind is ast.Module or kind in _DEFINITIONS:
-            self.bound.add(getattr(node, "name", ""))
+        elif kind in _DOCUMENTED:
             if has_docstring(node.body):
                 first = node.body[0]
                 end = first.end_lineno, first.end_col_offset
