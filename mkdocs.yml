@@ -36,6 +36,7 @@ nav:
       - guides/scanning.md
       - guides/comparing.md
       - guides/reports.md
+      - guides/study.md
       - guides/questions.md
       - guides/rewards.md
       - guides/inspect.md
@@ -51,6 +52,7 @@ nav:
       - reference/python.md
       - reference/views.md
       - reference/suite-views.md
+      - reference/study-views.md
       - reference/predictions.md
       - reference/replies.md
       - reference/suite-formats.md
@@ -62,6 +64,7 @@ nav:
   - How it works:
       - internals/scoring.md
       - internals/statistics.md
+      - internals/study.md
       - internals/naturalness.md
       - internals/resistance.md
       - internals/execution.md

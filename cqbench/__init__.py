@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cqbench.scoring.sweep import sweep
     from cqbench.scoring.verdict import Finding, Verdict
     from cqbench.store.store import Store, open_store
+    from cqbench.study.run import run_study
     from cqbench.suites.agreement import judge_agreement
     from cqbench.suites.correctness import judge_correctness
     from cqbench.suites.faithfulness import judge_faithfulness
@@ -42,6 +43,7 @@ __all__ = [
     "judge_faithfulness",
     "open_store",
     "parse_suites",
+    "run_study",
     "sweep",
 ]
 
@@ -56,6 +58,7 @@ _HOMES = {
     "scoring.method": ("Method",),
     "scoring.sweep": ("sweep",),
     "store.store": ("Store", "open_store"),
+    "study.run": ("run_study",),
     "suites.agreement": ("judge_agreement",),
     "suites.correctness": ("judge_correctness",),
     "suites.faithfulness": ("judge_faithfulness",),

@@ -20,7 +20,7 @@ _MODULES = {
     "Score models": ["generate", "prompts", "validate", "sweep", "evaluate", "submit"],
     "Check source files": ["scan"],
     "Train against the score": ["serve"],
-    "Read the results": ["report", "sql", "compare", "subset_results", "store"],
+    "Read the results": ["report", "study", "sql", "compare", "subset_results", "store"],
     "Get or make a benchmark": ["fetch", "subset", "build", "audit"],
     "Judge test suites": ["suites"],
 }

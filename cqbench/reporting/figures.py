@@ -10,7 +10,7 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from cqbench.reporting.layout import Picture
+from cqbench.reporting.layout import Picture, one_line
 
 # Applied over Matplotlib's defaults, so that no matplotlibrc can send a model's name through TeX.
 _STYLE = {
@@ -32,6 +32,12 @@ def figure_style() -> Iterator[None]:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
+
+
+def shortened(name: str, length: int) -> str:
+    """Shorten a name in its middle, since the names of checkpoints differ at the end."""
+    name, half = one_line(name), length // 2
+    return name if len(name) <= length else f"{name[:half]}…{name[-half:]}"
 
 
 def saved(figure: Figure, stem: str) -> dict[str, bytes]:

@@ -15,7 +15,7 @@ from cqbench.store.store import connect
 from tests.docs.examples import PAGES, page_id
 from tests.support import ROOT, command_line
 
-VIEW_PAGES = [ROOT / "docs/reference/views.md", ROOT / "docs/reference/suite-views.md"]
+VIEW_PAGES = [ROOT / f"docs/reference/{kind}views.md" for kind in ("", "suite-", "study-")]
 
 
 def commands(group, prefix="cqbench"):

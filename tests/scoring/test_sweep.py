@@ -163,7 +163,10 @@ print(json.dumps({name: len(duckdb.execute(f"FROM {name}").fetchall()) for name 
     with api.open_store(store) as opened:
         assert counts == {name: len(opened.sql(f"FROM {name}")) for name in counts}
     of_suites = re.findall(r"### `(\w+)`", (ROOT / "docs/reference/suite-views.md").read_text())
-    assert {view for view, count in counts.items() if not count} == {*of_suites, "filler"}
+    study_views = (ROOT / "docs/reference/study-views.md").read_text()
+    of_a_study = re.findall(r"### `(\w+)`\n\n\*Stored", study_views)
+    empty = {view for view, count in counts.items() if not count}
+    assert empty == {*of_suites, *of_a_study, "filler", "checkpoints"}
 
 
 def test_sql_formats_keep_text_as_text(store, tmp_path):

@@ -8,7 +8,8 @@ CODES = {
     "def last():\n    return 1 + 1\n",
     "java:overloads": "class A {\nint run() { return run(1); }\n"
     f"int run(int a) {{ {BRANCH} {BRANCH} return 0; }}\nint last() {{ return 1; }}\n}}",
-    "c:helpers": f"int first(int a) {{ return a; }}\nint run(int a) {{ {BRANCH} {BRANCH} return 0; }}\n"
+    "c:helpers": "int first(int a) { return a; }\n"
+    f"int run(int a) {{ {BRANCH} {BRANCH} return 0; }}\n"
     "int last(void) { return 1; }",
     "python:misnamed": "def walk(a):\n    return a + 1\n",
 }

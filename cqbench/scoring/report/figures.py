@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from cqbench.languages.registry import LANGUAGES
-from cqbench.reporting.figures import figure_style, saved
-from cqbench.reporting.layout import NOT_ANALYZED, one_line, percent
+from cqbench.reporting.figures import figure_style, saved, shortened
+from cqbench.reporting.layout import NOT_ANALYZED, percent
 from cqbench.scoring.odc import ODC_HEADINGS
 from cqbench.scoring.report.console import SCOPE
 from cqbench.scoring.report.contents import RATE_LABELS, Page, is_analyzed
@@ -39,7 +39,7 @@ def _panels(title: str, count: int, row_inches: float, page: Page) -> tuple[Figu
     panels = list(figure.subplots(1, count, squeeze=False)[0])
     any_ranked = any(row["rank"] for row in shown)
     labels = [
-        _shortened(one_line(row["model"]))
+        shortened(row["model"], _NAME_LENGTH)
         + (" (filler)" if row["filler"] else " (not ranked)" * (any_ranked and not row["rank"]))
         for row in shown
     ]
@@ -48,12 +48,6 @@ def _panels(title: str, count: int, row_inches: float, page: Page) -> tuple[Figu
         panel.set_ylim(len(shown) - 0.5, -0.5)
     panels[0].set_yticks(range(len(shown)), labels)
     return figure, panels
-
-
-def _shortened(name: str) -> str:
-    """Shorten a name in its middle, since the names of checkpoints differ at the end."""
-    half = _NAME_LENGTH // 2
-    return name if len(name) <= _NAME_LENGTH else f"{name[:half]}…{name[-half:]}"
 
 
 def _say_missing(panel: Axes, row: int, reason: str) -> None:

@@ -1,0 +1,1 @@
+"""The study's page, with its CSV files, figures and LaTeX tables."""
