@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
@@ -68,7 +68,10 @@ def score_real_samples(folder: Path) -> Store:
     )
 
 
-def build(store: Path, models: int, tasks: int, scratch: Path) -> None:
+def build(
+    store: Path, models: int, tasks: int, scratch: Path, own: Mapping[str, str] = _OWN_COLUMNS
+) -> None:
+    """`own` has, by table, the further columns to replace in a drawn row."""
     workload.write_benchmark(scratch / "large", workload.make(workload.mix(tasks)))
     benchmark = Benchmark.find(scratch / "large")
     additions = {}
@@ -81,7 +84,7 @@ def build(store: Path, models: int, tasks: int, scratch: Path) -> None:
             database.register(draws=database.query(_DRAWS, {"model": model, "skew": skew}))
             with ModelWriter(scratch / model) as writer:
                 for table in PER_MODEL:
-                    rows = _DRAWN_ROWS.format(table=table, own=_OWN_COLUMNS.get(table, ""))
+                    rows = _DRAWN_ROWS.format(table=table, own=own.get(table, ""))
                     writer.write(**{table: database.query(rows)})
             additions[model] = Addition(entry.model_copy(), scratch / model)
     method = Method(rules=workload.RULES, mappings=workload.MAPPINGS)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from cqbench.core.terminal import progress
 from cqbench.scoring.facts import METRICS
@@ -25,7 +26,8 @@ _SAMPLES = "FROM correlation_samples WHERE model = ? AND language = ? ORDER BY t
 def correlations(database: Database, models: Sequence[str], resamples: Resamples) -> pa.Table:
     """In one language. An author with no usable sample has no rows."""
     language, rows = resamples.language, []
-    with progress(f"Correlating in {language}", len(models)) as show:
+    # The products are small. On a busy machine BLAS's threads make them ten times slower.
+    with threadpool_limits(1), progress(f"Correlating in {language}", len(models)) as show:
         for done, model in enumerate(models, 1):
             if samples := database.query(_SAMPLES, [model, language]):
                 own = {"model": model, "language": language}
