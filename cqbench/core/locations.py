@@ -204,8 +204,9 @@ class Location:
     def touch(self) -> None:
         self.filesystem.open_output_stream(self.path).close()
 
-    def copy_from(self, source: Path) -> None:
-        with source.open("rb") as original, self.create() as copy:
+    def copy_from(self, source: "Path | Location") -> None:
+        reading = source.open("rb") if isinstance(source, Path) else source.open(decompress=False)
+        with reading as original, self.create() as copy:
             shutil.copyfileobj(original, copy, 1 << 20)
 
     def delete(self, *, up_to: "Location | None" = None) -> None:

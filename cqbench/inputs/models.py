@@ -32,6 +32,16 @@ class ModelName(NamedTuple):
     def __str__(self) -> str:
         return "/".join([self.tag, *(f"{key}={value}" for key, value in self.settings)])
 
+    @staticmethod
+    def of(name: str) -> "ModelName":
+        """The parts of a name that a store has as text."""
+        tag, slash, last = name.rpartition("/")
+        key, equals, value = last.partition("=")
+        if not (tag and slash and key and equals):
+            return ModelName(name)
+        before = ModelName.of(tag)
+        return ModelName(before.tag, (*before.settings, (key, value)))
+
 
 @dataclass(frozen=True)
 class Model:

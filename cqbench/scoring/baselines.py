@@ -12,6 +12,8 @@ from cqbench.scoring.manifest import ModelEntry
 from cqbench.scoring.model_tables import Addition
 from cqbench.scoring.staging import Staged, stage
 
+BASELINE_SUFFIX = " (baseline)"
+
 
 class Baselines:
     def __init__(self, benchmark: Benchmark, languages: set[str], *, rescore: bool) -> None:
@@ -52,6 +54,7 @@ class Baselines:
             elif entry is None or self._is_outdated(baseline, entry, languages):
                 file, targets = self._results[baseline], self._benchmark.targets
                 imported[name] = import_results(file, name, folder, targets, languages)
+                imported[name].entry.baseline = baseline
         return imported, rescored
 
     def _is_outdated(self, baseline: str, entry: ModelEntry, languages: set[str]) -> bool:
@@ -64,7 +67,8 @@ class Baselines:
         self, baseline: str, given: Mapping[str, Staged], held: Mapping[str, ModelEntry]
     ) -> str:
         """A user's model keeps its name, and a baseline of that name is listed beside it."""
-        name = baseline
+        # `store rename` may have given it another.
+        name = next((own for own, entry in held.items() if entry.baseline == baseline), baseline)
         while True:
             entry = held.get(name)
             if staged := given.get(name):
@@ -73,13 +77,13 @@ class Baselines:
             else:
                 is_baseline = (
                     entry is None
-                    or entry.origin == "imported"
+                    or (entry.origin == "imported" and not entry.baseline)
                     or entry.baseline == baseline
                     or self._is_code_of(baseline, entry.inputs)
                 )
             if is_baseline:
                 return name
-            name += " (baseline)"
+            name += BASELINE_SUFFIX
 
     def _is_code_of(self, baseline: str, inputs: Mapping[str, str]) -> bool:
         return baseline in self._code and [*inputs.values()] == [self._code[baseline].sha256()]

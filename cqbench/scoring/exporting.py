@@ -1,4 +1,4 @@
-"""Writes a results file, for `evaluate` and for the baselines of a benchmark that is built."""
+"""Writes a results file, for `evaluate`, `store export` and the baselines of a new benchmark."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,20 +11,23 @@ from cqbench.core.locations import Location
 from cqbench.inputs.records import write_records
 from cqbench.scoring.finding_keys import finding_macros
 from cqbench.scoring.model_tables import model_files
+from cqbench.scoring.tables import FINDINGS, VERDICTS
 from cqbench.store.database import view_statements
 from cqbench.store.store import connect
 
 _TASKS_AT_ONCE = 15_000
 _LINES = """
 SELECT encode(to_json(line) || chr(10)) FROM (
-    SELECT struct_pack(*COLUMNS(* EXCLUDE ({left_out}))) AS line, position FROM results
-) ORDER BY position
+    SELECT struct_pack(*COLUMNS(* EXCLUDE ({left_out}))) AS line, position, task_id, sample
+    FROM results
+) ORDER BY position, task_id, sample
 """
 # Under `published` a file has the published fields, and more only for tests that were run.
 _LEFT_OUT = """
 SELECT concat_ws(
     ', ',
-    'model, position, sample',
+    'model, position',
+    CASE WHEN count(*) = count(DISTINCT task_id) THEN 'sample' END,
     CASE WHEN bool_and(protocol = 'published') THEN 'compiles, shape' END,
     CASE WHEN bool_and(protocol = 'published' AND passed IS NULL)
         THEN 'passed, test_outcome, test_error, clean_and_correct'
@@ -35,13 +38,14 @@ FROM verdicts
 
 
 def export_results(folder: Path, tasks: pa.Table, output: Location) -> None:
-    """One row a task, in task order, from the tables of one model with one sample a task."""
+    """From one model's tables, in task order. Rows have `sample` only if a task has several."""
     write_records(output, _lines(folder, tasks))
 
 
 def _lines(folder: Path, tasks: pa.Table) -> Iterator[bytes]:
     files = model_files(folder)
-    verdicts, findings = ds.dataset(files["verdicts"]), ds.dataset(files["findings"])
+    verdicts = ds.dataset(files["verdicts"], VERDICTS)
+    findings = ds.dataset(files["findings"], FINDINGS)
     with connect(Location.of(folder), {}) as database:
         database.connection.execute(finding_macros() + view_statements("scoring/export"))
         database.register(verdicts=verdicts)

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from cqbench.core.locations import Location
 from cqbench.core.scratch import Scratch
+from cqbench.scoring.changes import model_table
 from cqbench.scoring.importing import import_results
 from cqbench.scoring.model_tables import Addition
-from cqbench.scoring.storing import model_table
 from cqbench.scoring.tables import PER_MODEL
 from cqbench.store.database import Database
 from cqbench.store.store import connect

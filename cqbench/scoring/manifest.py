@@ -1,5 +1,6 @@
 """Scoring's section of a store's manifest: the benchmark, and how each model was scored."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel
@@ -45,11 +46,25 @@ class ModelEntry(BaseModel):
     cqbench_version: str = __version__
     folder: str = ""
 
+    def has_samples(self, content_digest: str, language_digests: Mapping[str, str | None]) -> bool:
+        """Whether it was made from those samples, at least in the languages that both have."""
+        shared = [language for language in language_digests if language in self.languages]
+        agree = all(
+            self.language_digests.get(each, "") == language_digests[each] for each in shared
+        )
+        return bool(content_digest) and (
+            self.content_digest == content_digest or bool(shared and agree)
+        )
+
 
 class BenchmarkEntry(BaseModel):
     versions: list[str]
     tasks: int
     digest: str  # of the tasks and their references
+
+    @property
+    def described(self) -> str:
+        return f"{self.tasks:,} of {', '.join(self.versions) or 'no benchmark'}"
 
 
 class ScoringSection(BaseModel):

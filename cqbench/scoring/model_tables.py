@@ -1,16 +1,22 @@
 """One model's tables on the scratch disk, as scoring and the import of results files write them."""
 
+import secrets
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 
+from cqbench.core.digests import digest
+from cqbench.core.locations import Location
 from cqbench.scoring.manifest import ModelEntry
 from cqbench.scoring.tables import PER_MODEL
 from cqbench.store import catalog
+from cqbench.store.files import read_table, table_writer
+from cqbench.store.manifest import table_file
 
 _BUFFERED_ROWS = 2000
 
@@ -38,9 +44,7 @@ class ModelWriter:
         folder.mkdir(parents=True, exist_ok=True)
         self._open = ExitStack()
         self._writers = {
-            table: self._open.enter_context(
-                pq.ParquetWriter(file, catalog.schema(table), compression="zstd")
-            )
+            table: self._open.enter_context(table_writer(file, table))
             for table, file in model_files(folder).items()
         }
         self._pending: dict[str, list[dict[str, Any]]] = {table: [] for table in PER_MODEL}
@@ -66,3 +70,40 @@ class ModelWriter:
         if rows := self._pending[table]:
             self.write(**{table: pa.Table.from_pylist(rows, catalog.schema(table))})
             rows.clear()
+
+
+def local_copy(store: Location, entry: ModelEntry, scratch: Path) -> Addition:
+    """A stored model, on the scratch disk."""
+    copy = Addition(entry.model_copy(deep=True), scratch / secrets.token_hex(8))
+    for table, file in copy.files.items():
+        Location.of(file).copy_from(store / table_file(entry.folder, table))
+    return copy
+
+
+def joined(addition: Addition, store: Location, stored: ModelEntry, kept: pc.Expression) -> Path:
+    """A folder with a stored model's `kept` rows, and then those of `addition`."""
+    folder = addition.folder / "joined"
+    with ModelWriter(folder) as writer:
+        for table, file in addition.files.items():
+            old = read_table(store / table_file(stored.folder, table), table, kept)
+            for rows in chain(old, read_table(Location.of(file), table)):
+                writer.write(**{table: rows})
+    return folder
+
+
+def with_languages(
+    addition: Addition, store: Location, stored: ModelEntry, languages: list[str]
+) -> Addition:
+    """With a stored model's rows in these other languages."""
+    if not languages:
+        return addition
+    entry = addition.entry
+    if entry.content_digest != stored.content_digest:
+        entry.content_digest = digest(stored.content_digest, entry.content_digest)
+        entry.inputs |= {
+            f"{', '.join(languages)}: {name}": sha256 for name, sha256 in stored.inputs.items()
+        }
+    entry.languages = sorted([*entry.languages, *languages])
+    entry.language_digests = stored.language_digests | entry.language_digests
+    entry.fingerprints = stored.fingerprints | entry.fingerprints
+    return Addition(entry, joined(addition, store, stored, pc.field("language").isin(languages)))

@@ -7,28 +7,19 @@ refuse the wrong store before they start.
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.dataset as ds
-from pyarrow import fs
-
-from cqbench.core.digests import digest
 from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
 from cqbench.core.terminal import tell
 from cqbench.runtime.supervisor import BY_MACHINE
 from cqbench.scoring.benchmark import Benchmark
+from cqbench.scoring.changes import ModelChanges
 from cqbench.scoring.judging import Judge
-from cqbench.scoring.manifest import BenchmarkEntry, ModelEntry, Scoring, ScoringSection
-from cqbench.scoring.model_tables import Addition, ModelWriter
+from cqbench.scoring.manifest import BenchmarkEntry, ModelEntry, ScoringSection
+from cqbench.scoring.model_tables import Addition, local_copy, with_languages
 from cqbench.scoring.staging import Staged
-from cqbench.scoring.statistics import update_resamples
-from cqbench.scoring.tables import MODELS
 from cqbench.scoring.task_tests import TESTED_LANGUAGE
-from cqbench.scoring.task_texts import tasks_with_texts
 from cqbench.scoring.testing import Tester, judged, outcomes_in, with_outcomes
-from cqbench.store import catalog
 from cqbench.store.manifest import Manifest, table_file
 from cqbench.store.store import connect
 from cqbench.store.transaction import Conflict, Status, Transaction
@@ -37,10 +28,6 @@ _FAILURES = f"""
 SELECT model, bool_or(regexp_matches(failure, '{BY_MACHINE}')) AS by_machine
 FROM verdicts WHERE failure IS NOT NULL GROUP BY model
 """
-# Without a benchmark, the tasks are those that some model has answered.
-_ANSWERED_TASKS = """
-SELECT task_id, min(language) AS language FROM verdicts GROUP BY task_id ORDER BY task_id
-"""
 _NO_BENCHMARK = "Name that benchmark with --benchmark, or give another --store."
 
 
@@ -48,22 +35,11 @@ def section_for(store: Location, manifest: Manifest, benchmark: Benchmark) -> Sc
     """The manifest's scoring section. Refuses a store with results for another benchmark."""
     section = manifest.section(ScoringSection)
     if (stored := section.benchmark) and stored.digest != benchmark.digest:
-        versions = ", ".join(stored.versions) or "no benchmark"
         raise InputError(
-            f"{store} holds results for other tasks ({stored.tasks:,} of {versions}). "
+            f"{store} holds results for other tasks ({stored.described}). "
             + ("Give each benchmark a --store of its own." if benchmark.versions else _NO_BENCHMARK)
         )
     return section
-
-
-def model_table(models: Mapping[str, ModelEntry], ranked_scoring: Scoring) -> pa.Table:
-    """The table `models`. Only models scored under `ranked_scoring` are ranked."""
-    rows = [
-        {"model": model, "origin": entry.origin, "ranked": entry.scoring == ranked_scoring}
-        | entry.scoring.model_dump()
-        for model, entry in sorted(models.items())
-    ]
-    return pa.Table.from_pylist(rows, MODELS)
 
 
 class StoredModels:
@@ -73,8 +49,9 @@ class StoredModels:
         self._change = change
         self._benchmark = benchmark
         self._judge = judge
-        self._section = section_for(change.store, change.manifest, benchmark)
-        self.entries = self._section.models
+        section_for(change.store, change.manifest, benchmark)
+        self._models = ModelChanges(change)
+        self.entries = self._models.entries
         for entry in self.entries.values():
             if entry.origin == "imported" and entry.folder in change.damaged:
                 entry.content_digest = ""  # so that its file is read again
@@ -98,12 +75,12 @@ class StoredModels:
 
     def completed(self, scored: Mapping[str, Addition]) -> dict[str, Addition]:
         """Each with its stored rows in the languages that this sweep left out."""
-        return {
-            name: self._with_other_languages(new, self.entries[name])
-            if name in self.entries
-            else new
-            for name, new in scored.items()
-        }
+        store, completed = self._change.store, dict(scored)
+        for name in scored.keys() & self.entries.keys():
+            new, earlier = scored[name], self.entries[name]
+            kept = _languages_kept(earlier, new.entry)
+            completed[name] = with_languages(new, store, earlier, kept)
+        return completed
 
     def tested(
         self, scored: dict[str, Addition], named: Sequence[Staged], tester: Tester
@@ -136,49 +113,25 @@ class StoredModels:
         return changed
 
     def commit(self, additions: Mapping[str, Addition]) -> None:
-        change, section, benchmark = self._change, self._section, self._benchmark
+        change, section, benchmark = self._change, self._models.section, self._benchmark
         # Without analyzers there is nothing to rank by, so the ranks stay as they were.
         unchanged = section.ranked_scoring if self._judge.analysis.structural_only else None
         ranked_scoring = unchanged or self._judge.scoring
         is_damaged = section.folder in change.damaged
         if ranked_scoring == section.ranked_scoring and not (additions or is_damaged):
             return
-        changed = list(additions)
-        if is_damaged:  # without its resamples, all are computed again
-            change.drop(section.folder)
-            changed += self.entries.keys() - additions.keys()
         for name, addition in additions.items():
-            if earlier := self.entries.get(name):
-                change.drop(earlier.folder)
             for former in self._former_names(name, addition.entry, additions):
-                change.drop(self.entries.pop(former).folder)
-                changed.append(former)
-            addition.entry.folder = change.add(addition.files)
-            self.entries[name] = addition.entry
-        models = model_table(self.entries, ranked_scoring)
-        with change.connect(models=models, tasks=benchmark.tasks) as database:
-            resamples = update_resamples(database, changed)
-            tasks = tasks_with_texts(benchmark)
-            if not tasks:
-                answered = database.query(_ANSWERED_TASKS)
-                tasks = pa.concat_tables([tasks, answered], promote_options="default")
-        change.drop(section.folder)
-        section.folder = change.add({"tasks": tasks, "models": models, "resamples": resamples})
+                self._models.remove(former)
+            self._models.put(name, addition.entry, addition.files)
         section.ranked_scoring = ranked_scoring
         section.benchmark = BenchmarkEntry(
-            versions=benchmark.versions, tasks=len(tasks), digest=benchmark.digest
+            versions=benchmark.versions, tasks=len(benchmark.tasks), digest=benchmark.digest
         )
-        change.commit(section)
+        change.commit(self._models.finish(benchmark.tasks))
 
     def _copy(self, name: str) -> Addition:
-        """A stored model, on the scratch disk."""
-        entry = self.entries[name]
-        copy = Addition(entry, self._change.scratch / entry.folder)
-        copy.folder.mkdir(parents=True)
-        for table, file in copy.files.items():
-            stored = self._change.store / table_file(entry.folder, table)
-            fs.copy_files(stored.path, str(file), source_filesystem=stored.filesystem)
-        return copy
+        return local_copy(self._change.store, self.entries[name], self._change.scratch)
 
     def _require_damaged_among(self, models: Sequence[Staged]) -> None:
         """A commit compares every model with the new ones, so it must mend all that are damaged."""
@@ -227,9 +180,8 @@ class StoredModels:
             return "as a baseline of the benchmark"
         if not entry.content_digest:
             return "from predictions that its recovered manifest does not record"
-        shared = [language for language in staged.languages if language in entry.languages]
-        agrees = all(entry.language_digests.get(each) == staged.digest([each]) for each in shared)
-        if entry.content_digest != staged.digest() and not (shared and agrees):
+        digests = {language: staged.digest([language]) for language in staged.languages}
+        if not entry.has_samples(staged.digest(), digests):
             return "with other predictions"
         if (scoring := entry.scoring).without_revision() != self._judge.scoring.without_revision():
             return f"under another protocol or rule set ({scoring.protocol}, {scoring.rule_set})"
@@ -257,29 +209,6 @@ class StoredModels:
         files = {"verdicts": [table_file(folder, "verdicts") for folder in whole]}
         with connect(change.store, files) as database:
             return {row["model"]: row["by_machine"] for row in database.rows(_FAILURES)}
-
-    def _with_other_languages(self, addition: Addition, earlier: ModelEntry) -> Addition:
-        """A sweep of some languages keeps the model's rows in the others."""
-        entry = addition.entry
-        if not (kept := _languages_kept(earlier, entry)):
-            return addition
-        store, folder = self._change.store, addition.folder / "joined"
-        with ModelWriter(folder) as writer:
-            for table, file in addition.files.items():
-                stored = (store / table_file(earlier.folder, table)).path
-                old = ds.dataset(stored, catalog.schema(table), filesystem=store.filesystem)
-                for rows in (old.filter(pc.field("language").isin(kept)), ds.dataset(file)):
-                    for batch in rows.to_batches():
-                        writer.write(**{table: pa.Table.from_batches([batch])})
-        if entry.content_digest != earlier.content_digest:
-            entry.content_digest = digest(earlier.content_digest, entry.content_digest)
-            entry.inputs |= {
-                f"{', '.join(kept)}: {name}": sha256 for name, sha256 in earlier.inputs.items()
-            }
-        entry.languages = sorted([*entry.languages, *kept])
-        entry.language_digests = earlier.language_digests | entry.language_digests
-        entry.fingerprints = earlier.fingerprints | entry.fingerprints
-        return Addition(entry, folder)
 
 
 def _same_tested_samples(one: ModelEntry, other: ModelEntry) -> bool:

@@ -29,6 +29,7 @@ from cqbench.scoring.tables import VERDICTS
 from cqbench.scoring.task_tests import TaskPlan, TaskTrial, Tests
 from cqbench.store import catalog
 from cqbench.store.database import Database
+from cqbench.store.files import table_writer
 from cqbench.toolchain.suite_pins import PINS_DIGEST
 
 # What is known of each sample that has tests. queries/scoring/testing/ judges it.
@@ -134,7 +135,7 @@ def with_outcomes(addition: Addition, outcomes: pa.Table, tests: TestsEntry | No
     tables = {"verdicts": ds.dataset(addition.files["verdicts"], VERDICTS), "outcomes": outcomes}
     with (
         Database(tables) as database,
-        pq.ParquetWriter(changed.files["verdicts"], VERDICTS, compression="zstd") as writer,
+        table_writer(changed.files["verdicts"], "verdicts") as writer,
     ):
         for batch in database.connection.sql(_WITH_OUTCOMES).to_arrow_reader(_ROWS_AT_ONCE):
             writer.write_table(catalog.conformed("verdicts", pa.Table.from_batches([batch])))

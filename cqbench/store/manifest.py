@@ -45,6 +45,13 @@ class Manifest(BaseModel, extra="allow"):
                 files.setdefault(table, []).append(table_file(folder, table))
         return files
 
+    def file_names(self) -> set[str]:
+        return {name for names in self.files().values() for name in names}
+
+    def files_in(self, store: Location, folder: str) -> dict[str, Location]:
+        """One folder's files, by table."""
+        return {table: store / table_file(folder, table) for table in self.tables[folder]}
+
     def as_json(self) -> bytes:
         return self.model_dump_json(indent=2).encode() + b"\n"
 
@@ -72,6 +79,14 @@ def read_manifest(store: Location) -> Manifest | None:
         raise InputError(
             f"{file} is not a store's manifest. Give --store another folder."
         ) from None
+
+
+def require_manifest(store: Location) -> Manifest:
+    if not (manifest := read_manifest(store)):
+        raise InputError(
+            f"{store} is not a store: it has no {MANIFEST}. `cqbench sweep` makes one."
+        )
+    return manifest
 
 
 def _refuse_if_committed(store: Location, fault: str) -> None:

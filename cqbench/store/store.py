@@ -16,7 +16,7 @@ from cqbench.core.locations import Location, PathLike
 from cqbench.core.ownership import folder_lock
 from cqbench.store import catalog
 from cqbench.store.database import Database, require_readable_files
-from cqbench.store.manifest import read_manifest
+from cqbench.store.manifest import require_manifest
 
 DATA = "data"
 
@@ -44,11 +44,7 @@ class Store:
         with suppress(OSError):  # a file system may have no locks, and a folder may be no store
             if location.is_local:  # the lock keeps writers from deleting replaced tables
                 self._resources.enter_context(folder_lock(location / DATA, fcntl.LOCK_SH))
-        if not (manifest := read_manifest(location)):
-            raise InputError(
-                f"{location} is not a store: it has no manifest.json. `cqbench sweep` makes one."
-            )
-        self.manifest = manifest
+        self.manifest = require_manifest(location)
         self._idle: list[Database] = []
         self._closed = False
 

@@ -2,24 +2,21 @@
 
 Tables are immutable files in folders of random names. They count once the manifest lists them, so
 a kill at any point leaves the store as it was before the commit or as it is after it.
-`scoring.storing` and `suites.storing` write through it, as does `submit`.
+`scoring.storing` and `suites.storing` write through it, as do `submit` and `cqbench store`.
 """
 
 import fcntl
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from cqbench.core.errors import InputError
@@ -40,6 +37,7 @@ from cqbench.core.terminal import counted, tell
 from cqbench.engine.cache import Checkpoints
 from cqbench.store import catalog
 from cqbench.store.database import Database
+from cqbench.store.files import damaged_folders, write_table
 from cqbench.store.lock import writer_lock
 from cqbench.store.manifest import (
     PRIVATE,
@@ -52,9 +50,10 @@ from cqbench.store.store import DATA, connect
 
 # A reader on S3 can hold no lock, so replaced tables stay there this long.
 _S3_READER_SECONDS = 7 * 86_400
-_READS_AT_ONCE = 16  # on S3, each waits for the network
 
 Item = TypeVar("Item")
+# A table's rows, whole or in batches, or a Parquet file that holds them.
+Content: TypeAlias = pa.Table | Iterator[pa.Table] | Path | Location
 
 
 class Status(Enum):
@@ -104,8 +103,8 @@ class Transaction:
         self._committed = self.manifest.model_copy(deep=True)  # as readers see it
         self._owned = OwnedFolder(store, STORE)
         # A store of an earlier format has no record, but its manifest names its files.
-        self._owned.record(dict.fromkeys(_table_files(self.manifest), ANY_CONTENT))
-        if self.manifest.tables:
+        self._owned.record(dict.fromkeys(self.manifest.file_names(), ANY_CONTENT))
+        if (store / MANIFEST).exists():
             # A kill just after the last commit can leave the views and the spare manifest behind.
             spare = store / SPARE_MANIFEST
             is_current = spare.exists() and spare.read_bytes() == self._committed.as_json()
@@ -118,10 +117,7 @@ class Transaction:
     @cached_property
     def damaged(self) -> set[str]:
         """The committed folders in which a table is missing or cut short."""
-        names = list(_table_files(self._committed))
-        with ThreadPoolExecutor(_READS_AT_ONCE) as threads:
-            found = threads.map(_is_damaged, (self.store / name for name in names))
-            return {name.rpartition("/")[0] for name in compress(names, found)}
+        return damaged_folders(self.store, self._committed)
 
     def choose(
         self,
@@ -149,17 +145,16 @@ class Transaction:
             tell(f"Already in the store: {counted(up_to_date, noun)}.")
         return chosen
 
-    def add(self, tables: Mapping[str, pa.Table | Path]) -> str:
+    def add(self, tables: Mapping[str, Content]) -> str:
         """Write tables, or copy their Parquet files, into a new folder. Returns its name."""
         folder = f"{DATA}/{secrets.token_hex(8)}"  # never a model's name, which could be anything
         self._owned.record({table_file(folder, table): ANY_CONTENT for table in tables})
         for table, rows in tables.items():
             file = self.store / table_file(folder, table)
-            if isinstance(rows, Path):
+            if isinstance(rows, Path | Location):
                 file.copy_from(rows)
             else:
-                with file.create() as stream:
-                    pq.write_table(catalog.conformed(table, rows), stream, compression="zstd")
+                write_table(file, table, [rows] if isinstance(rows, pa.Table) else rows)
         self.manifest.tables[folder] = list(tables)
         return folder
 
@@ -172,17 +167,20 @@ class Transaction:
         """The store's views with this transaction's changes, and with these tables replaced."""
         return connect(self.store, self.manifest.files(), **tables)
 
-    def commit(self, section: BaseModel) -> None:
-        """Save the changes, with the job's section of the manifest that describes them."""
+    def commit(self, *sections: BaseModel) -> None:
+        """Save the changes, with the jobs' sections of the manifest that describe them."""
         self._confirm_lock()
-        self._delete_unused_files()
-        self._publish(Manifest.model_validate(self.manifest.model_dump() | section.model_dump()))
+        self.delete_unused_files()
+        fields = self.manifest.model_dump()
+        for section in sections:
+            fields |= section.model_dump()
+        self._publish(Manifest.model_validate(fields))
         self.checkpoints.release()
 
     def files_to_upload(self) -> list[str]:
         """The files that `submit` uploads, so that a job on a cluster has a copy of the store."""
         unfinished = [file.relative_to(self.store) for file in self.checkpoints.files()]
-        committed = [MANIFEST, *_table_files(self.manifest)] if self.manifest.tables else []
+        committed = [MANIFEST, *self.manifest.file_names()] if self.manifest.tables else []
         return [self._owned.record_file.name, *committed, *unfinished]
 
     def apply_remote_changes(self, copy: Location, removed: Iterable[str]) -> None:
@@ -194,8 +192,8 @@ class Transaction:
         for file in Checkpoints(copy / "unfinished").files():
             (self.store / file.relative_to(copy)).copy_from(Path(file.path))
         if (copy / MANIFEST).exists() and (manifest := read_manifest(copy)):
-            self._delete_unused_files()
-            added = _table_files(manifest) - _table_files(self.manifest)
+            self.delete_unused_files()
+            added = manifest.file_names() - self.manifest.file_names()
             self._owned.record(dict.fromkeys(added, ANY_CONTENT))
             for name in added:
                 (self.store / name).copy_from(Path((copy / name).path))
@@ -220,14 +218,14 @@ class Transaction:
         (self.store / VIEWS).write_bytes(catalog.views_sql(self._committed.files()).encode())
         (self.store / SPARE_MANIFEST).write_bytes(self._committed.as_json())
 
-    def _delete_unused_files(self) -> None:
+    def delete_unused_files(self) -> None:
         """Delete the tables that a killed run left, and replaced ones that nobody is reading."""
         retired = self._committed.retired
         kept = {*self._committed.tables, *self.manifest.tables}
         kept |= {folder for folder, when in retired.items() if self._may_be_read(when)}
         self._owned.remove(n for n in self._owned.names() if n.rpartition("/")[0] not in kept)
         for folder in retired.keys() - kept:
-            del self.manifest.retired[folder]
+            self.manifest.retired.pop(folder, None)
 
     def _may_be_read(self, retired_at: float) -> bool:
         if not self.store.is_local:
@@ -237,16 +235,3 @@ class Transaction:
                 return False
         except OSError:  # an open `Store` holds a shared lock
             return True
-
-
-def _table_files(manifest: Manifest) -> set[str]:
-    return {name for names in manifest.files().values() for name in names}
-
-
-def _is_damaged(file: Location) -> bool:
-    """Other errors, such as a lost connection, say nothing about the file."""
-    try:
-        pq.read_metadata(file.path, filesystem=file.filesystem)
-    except (FileNotFoundError, pa.ArrowInvalid):
-        return True
-    return False

@@ -1,8 +1,8 @@
 """The folders and columns of the public data set "DS-1000 test-suite rollouts"."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import pyarrow as pa
 
@@ -70,6 +70,15 @@ class DataSetFolder:
 
     def write(self, author: ModelName, content: Path) -> None:
         self.owned.write({self._name(author): content}, OUTPUT_DIR_REMEDY)
+
+    def remove_all_but(self, models: Collection[str]) -> None:
+        """Delete the files of other models, unless the user has changed them."""
+        if others := [name for name in self.owned.names() if self._model(name) not in models]:
+            self.owned.remove(others)
+
+    def _model(self, name: str) -> str:
+        cell = name.removeprefix(f"{self._part}/model=").rpartition("/")[0]
+        return unquote(cell)
 
     def _name(self, author: ModelName) -> str:
         return f"{self._part}/{_cell(author)}"

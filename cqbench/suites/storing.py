@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from cqbench.core.digests import digest
 from cqbench.core.errors import InputError, require_type
-from cqbench.core.faults import quoted
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.terminal import counted, tell
 from cqbench.engine.jobs import Resources
@@ -106,7 +105,7 @@ class SuitesTransaction:
         for run, tables in results:
             for stale in self._made_stale_by(run):
                 if stale.identity != run.identity:
-                    tell(f"Removing the {_described(stale)}, whose inputs were replaced.")
+                    tell(f"Removing the {stale.described}, whose inputs were replaced.")
                 change.drop(self._runs.pop(stale.identity).folder)
             if earlier := self._runs.get(run.identity):
                 change.drop(earlier.folder)
@@ -142,10 +141,10 @@ class SuitesTransaction:
 
     def _status(self, run: SuiteRun) -> Status | Conflict:
         place, earlier = ", ".join(run.inputs), self._runs.get(run.identity)
-        if earlier and (difference := _difference(earlier, run)):
-            return Conflict(place, f"the {_described(earlier)} {difference}")
+        if earlier and (difference := earlier.difference(run)):
+            return Conflict(place, f"the {earlier.described} {difference}")
         if stale := self._made_stale_by(run):
-            return Conflict(place, f"the {_described(stale[0])} from different samples")
+            return Conflict(place, f"the {stale[0].described} from different samples")
         if earlier and self._stored and {earlier.folder, self._stored.folder} & self.change.damaged:
             return Status.TO_DO
         is_fresh = earlier and _has_these_pins(earlier) and not earlier.unsettled
@@ -153,7 +152,7 @@ class SuitesTransaction:
 
     def _made_stale_by(self, run: SuiteRun) -> list[SuiteRun]:
         """The stored agreement that came from other solutions or suites of this run's models."""
-        new_digests, earlier = _input_digests(run), self._runs.get(run.identity)
+        new_digests, earlier = run.input_digests, self._runs.get(run.identity)
 
         def has_changed(key: tuple[str, str], old_digest: str | None) -> bool:
             if old_digest and new_digests[key]:
@@ -167,34 +166,11 @@ class SuitesTransaction:
             if other.job == "agreement"
             and any(
                 key in new_digests and has_changed(key, old_digest)
-                for key, old_digest in _input_digests(other).items()
+                for key, old_digest in other.input_digests.items()
             )
         ]
-
-
-def _input_digests(run: SuiteRun) -> dict[tuple[str, str], str | None]:
-    """The digest of the solutions and of the suites that a run read, by role and model."""
-    owners = {"suites": run.model} if run.job == "faithfulness" else {"solutions": run.model}
-    if run.suite_model:
-        owners["suites"] = run.suite_model
-    return {(role, model): run.digests.get(role) for role, model in owners.items()}
 
 
 def _has_these_pins(run: SuiteRun) -> bool:
     """Pins that an entry does not record count as the same."""
     return run.tools in ({}, VERSIONS) and run.pins_digest in (None, PINS_DIGEST)
-
-
-def _described(run: SuiteRun) -> str:
-    against = f" against {quoted(run.suite_model)}" if run.suite_model else ""
-    return f"{run.job} of {quoted(run.model)}{against}"
-
-
-def _difference(earlier: SuiteRun, run: SuiteRun) -> str | None:
-    if not earlier.content_digest:
-        return "from samples that its recovered manifest does not record"
-    if earlier.origin != run.origin:
-        return "from published verdicts" if earlier.origin == "imported" else "from its own run"
-    if earlier.content_digest != run.content_digest:
-        return "from different samples"
-    return f"with other options ({earlier.options})" if earlier.settings != run.settings else None
