@@ -46,6 +46,7 @@ nav:
       - guides/suites.md
       - guides/clusters.md
       - guides/s3.md
+      - guides/upkeep.md
       - guides/faults.md
   - Reference:
       - reference/commands.md

@@ -51,7 +51,7 @@ class Router:
         """The table takes seconds to derive, so it is kept for each rule set and language."""
         name = digest(rules, scope, core.parts[-6], source_digest("analyzers"))
         file = Location.of(home() / "routes" / f"{name[:32]}.json")
-        with suppress(InputError, ValueError):
+        with suppress(InputError, OSError, ValueError):
             return Router(json.loads(file.read_bytes()), scope)
         table = json.dumps(_table(supervisor, core, json.loads(rules), scope))
         with suppress(OSError):  # with a read-only home, the table is derived again each time

@@ -20,7 +20,8 @@ _MODULES = {
     "Score models": ["generate", "prompts", "validate", "sweep", "evaluate", "submit"],
     "Check source files": ["scan"],
     "Train against the score": ["serve"],
-    "Read the results": ["report", "study", "sql", "compare", "subset_results", "store"],
+    "Read the results": ["report", "study", "sql", "compare", "subset_results"],
+    "Look after a store and the cache": ["store", "cache"],
     "Get or make a benchmark": ["fetch", "subset", "build", "audit"],
     "Judge test suites": ["suites"],
 }

@@ -29,6 +29,12 @@ from cqbench.languages.registry import LANGUAGES
     help="Score the code in the benchmark's `baselines/`, in place of its stored `results/`.",
 )
 @options.overwrite_models
+@click.option(
+    "--append",
+    is_flag=True,
+    help="Add these samples to those that the store has under the same names. A file that was "
+    "added before counts once.",
+)
 @options.method
 @options.sweep_columns
 @options.resources

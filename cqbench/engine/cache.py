@@ -4,10 +4,12 @@ The `Cache` is shared by all runs. `Checkpoints` hold the finished shards of unf
 """
 
 import itertools
+import os
 import re
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,7 +23,7 @@ from cqbench.core.paths import home
 
 # The driver writes every shard, so the speed of writing limits how many workers it can feed.
 _QUICK_TO_WRITE = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
-_FILE_NAME = re.compile(r"(?P<run>[0-9a-f]{24})-\d+\.parquet")
+FILE_NAME = re.compile(r"(?P<run>[0-9a-f]{24})-\d+\.parquet")
 
 
 class Cache:
@@ -34,8 +36,9 @@ class Cache:
         """Yield the rows that are here, and take their keys out of `wanted`."""
         (self.folder / fingerprint).clear_drafts()
         for file in (self.folder / fingerprint).files():
-            if wanted and _FILE_NAME.fullmatch(file.name) and (rows := _read(file, wanted)):
+            if wanted and FILE_NAME.fullmatch(file.name) and (rows := _read(file, wanted)):
                 wanted.difference_update(rows["key"].to_pylist())
+                self._mark_as_used(file)
                 yield rows
 
     def keep(self, fingerprint: str, rows: pa.Table) -> None:
@@ -46,6 +49,13 @@ class Cache:
             name = f"{self._run}-{next(self._numbers)}.parquet"
             with (self.folder / fingerprint / name).create(clear_drafts=False) as file:
                 pq.write_table(rows, file, write_page_checksum=True, **_QUICK_TO_WRITE)
+
+    @staticmethod
+    def _mark_as_used(file: Location) -> None:
+        """`cqbench cache prune` goes by a file's time."""
+        with suppress(OSError):  # the home may be read-only, or the file pruned by now
+            if file.is_local:
+                os.utime(file.path)
 
 
 class Checkpoints(Cache):
@@ -65,7 +75,7 @@ class Checkpoints(Cache):
             self._covered[fingerprint] |= own
 
     def files(self) -> list[Location]:
-        return [file for file in self.folder.files() if _FILE_NAME.fullmatch(file.name)]
+        return [file for file in self.folder.files() if FILE_NAME.fullmatch(file.name)]
 
     def release(self) -> None:
         """Call once the results are saved. Deletes the checkpoints that this run has made needless.

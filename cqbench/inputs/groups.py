@@ -24,12 +24,23 @@ _NESTED = "sampling_params"
 _READ = frozenset([*SETTINGS, _NESTED])
 
 
+class Origin(NamedTuple):
+    """Where a sample was read, by which `sweep --append` knows it again."""
+
+    file: str = ""  # its path
+    numbered: bool = False  # whether its row gave its number
+
+
+_NOWHERE = Origin()
+
+
 class Failure(NamedTuple):
     """A request that failed. It becomes a sample only if no row answers that request."""
 
     task: Hashable
     number: int | None  # None if nothing says which of its task's samples it is
     answer: Answer
+    origin: Origin
 
 
 @dataclass(eq=False)
@@ -45,6 +56,7 @@ class Group:
     samples: set[int] = field(default_factory=set)  # each as one integer, to save memory
     failures: dict[int, Failure] = field(default_factory=dict)  # by the same integers
     answers: int = 0  # the samples with some text
+    origin: Origin = _NOWHERE  # of the sample that the reader gave last
 
     @property
     def source(self) -> Source:

@@ -6,9 +6,9 @@ so they are `qwen/step-100` and `qwen/step-900`. Such a `python.jsonl` and `java
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Container, Hashable, Iterable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations, count
 from os.path import commonprefix
 from typing import NamedTuple, TypeVar
 
@@ -16,6 +16,7 @@ from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.inputs.groups import Group, Settings
 from cqbench.inputs.records import well_formed
+from cqbench.inputs.sources import Source
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -53,9 +54,24 @@ class Model:
         return str(self.parts)
 
     @property
+    def sources(self) -> dict[str, Source]:
+        """By path."""
+        return {source.file.path: source for group in self.groups for source in group.sources}
+
+    @property
     def inputs(self) -> dict[str, str]:
         """Each file's name and SHA-256."""
-        return {source.label: source.sha256 for group in self.groups for source in group.sources}
+        inputs: dict[str, str] = {}
+        for source in self.sources.values():
+            if inputs.setdefault(source.label, source.sha256) != source.sha256:
+                inputs[free_label(source.label, inputs)] = source.sha256
+        return inputs
+
+
+def free_label(label: str, taken: Container[str]) -> str:
+    """Files of one name in different folders are `a.jsonl`, `a.jsonl (2)` and so on."""
+    labels = chain([label], (f"{label} ({number})" for number in count(2)))
+    return next(each for each in labels if each not in taken)
 
 
 def name_models(groups: Collection[Group], always_named: Collection[str] = ()) -> list[Model]:

@@ -16,7 +16,7 @@ from cqbench.inputs import limits
 from cqbench.inputs.answers import Answer, Columns, answers_in
 from cqbench.inputs.formats import batches
 from cqbench.inputs.formats.entries import Entry, EntryReader, Payload
-from cqbench.inputs.groups import SETTINGS, Failure, Group, settings_in
+from cqbench.inputs.groups import SETTINGS, Failure, Group, Origin, settings_in
 from cqbench.inputs.models import Model, name_models
 from cqbench.inputs.records import Record, optional_text, whole_number
 from cqbench.inputs.sources import Source
@@ -117,13 +117,15 @@ class SampleReader(Generic[Id]):
             if answer.error is None or answer.reply:
                 group.answers += answer.error is None and bool(answer.code or answer.reply)
                 own = None if len(entry.answers) > 1 and not self._one_each else number
+                group.origin = Origin(group.sources[-1].file.path, own is not None)
                 sample = self._add_sample(group, task, own, answer.item)
                 yield Row(group, task, sample, answer, entry.record)
             if answer.error is not None:
                 # A batch's `custom_id` names the request even where it holds no sample's number.
                 known = 0 if entry.is_batch and number is None else number
                 key = self._key(task, _UNNUMBERED + len(group.failures) if known is None else known)
-                group.failures[key] = Failure(task, known, answer)
+                origin = Origin(group.sources[-1].file.path, known is not None)
+                group.failures[key] = Failure(task, known, answer, origin)
 
     def _group(self, source: Source, entry: Entry, groups_of_file: dict[Hashable, Group]) -> Group:
         record = {} if self._one_each else entry.record
@@ -198,7 +200,7 @@ class SampleReader(Generic[Id]):
         failed = {failure.task for _, failure in failures.values()}
         # If no task has two answers, each was asked for once, so an answer follows its failure.
         asks_once = bool(answered.keys() - failed) and max(answered.values()) == 1
-        for key, (group, (task, number, answer)) in failures.items():
+        for key, (group, (task, number, answer, origin)) in failures.items():
             if number is None:
                 is_answered = bool(answer.reply) or (asks_once and answered[task] > 0)
                 number = answered[task]
@@ -208,6 +210,7 @@ class SampleReader(Generic[Id]):
                 is_answered = any(key in each.samples for each in model.groups)
             if not is_answered:
                 answered[task] += 1
+                group.origin = origin
                 sample = self._add_sample(group, cast(Id, task), number)
                 yield Row(group, cast(Id, task), sample, answer, {})
 

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -21,7 +22,8 @@ from cqbench.scoring.datasets import Dataset
 from cqbench.scoring.predictions import Predictions, Sample
 from cqbench.scoring.tables import SAMPLES
 
-_STAGED = SAMPLES.remove(SAMPLES.get_field_index("model"))
+_ORIGIN = [pa.field("file", pa.string()), pa.field("numbered", pa.bool_())]
+STAGED = pa.schema([*SAMPLES.remove(SAMPLES.get_field_index("model")), *_ORIGIN])
 
 
 @dataclass
@@ -67,13 +69,13 @@ def stage(
     quiet: bool = False,
 ) -> list[Staged]:
     targets = benchmark.targets
-    rows = Stage(scratch, _STAGED)
+    rows = Stage(scratch, STAGED)
     sums: dict[Group, Counter[str]] = defaultdict(Counter)
     present: dict[Group, set[str]] = defaultdict(set)
 
-    def add(group: Group, sample: Sample) -> None:
+    def add(group: Group, sample: Sample, *, left_out: bool = False) -> None:
         if (language := targets[sample.task_id].language) in languages:
-            _add(rows, group, sample, language)
+            _add(rows, group, sample, language, left_out=left_out)
 
     predictions = Predictions(sources, targets, columns, benchmark.tasks_file, one_each=one_each)
     for group, sample in predictions:
@@ -86,7 +88,7 @@ def stage(
     for model in predictions.reader.models:
         answered = set().union(*(present.pop(group, ()) for group in model.groups))
         for task_id in (task_id for task_id in targets if task_id not in answered):
-            add(model.groups[0], Sample(task_id, 0, submitted=False, code=""))
+            add(model.groups[0], Sample(task_id, 0, submitted=False, code=""), left_out=True)
         total = sum((sums[group] for group in model.groups), Counter[str]())
         staged.append(Staged(model, sorted(languages), rows, total))
     return staged
@@ -96,13 +98,13 @@ def stage_dataset(
     sources: Sequence[Source], languages: Collection[str], columns: Columns, scratch: Path
 ) -> list[Staged]:
     """Without a benchmark, a model has just the tasks that its rows have."""
-    rows = Stage(scratch, _STAGED)
+    rows = Stage(scratch, STAGED)
     sums: dict[Group, Counter[str]] = defaultdict(Counter)
     dataset = Dataset(sources, languages, columns)
     for group, sample, language, extra in dataset:
-        sums[group][language] += _digest((*sample, language, sorted(extra.items())))
+        sums[group][language] += _digest(sample, language, extra)
         if language in languages:
-            _add(rows, group, sample, language, extra)
+            _add(rows, group, sample, language, extra=extra)
     dataset.reader.tell_what_was_read()
     staged = []
     for model in dataset.reader.models:
@@ -112,6 +114,18 @@ def stage_dataset(
     if not staged:
         raise InputError(f"No row is in {' or '.join(sorted(languages))}. Check --language.")
     return staged
+
+
+def restage(staged: Staged, batches: Iterable[pa.RecordBatch], scratch: Path) -> Staged:
+    """The model with these rows of `samples` as its content, and those marked `to_score` staged."""
+    rows, sums = Stage(scratch, STAGED), Counter[str]()
+    for row in (row for batch in batches for row in batch.to_pylist(maps_as_pydicts="strict")):
+        sample, language = Sample(*map(row.pop, Sample._fields)), row.pop("language")
+        if not row["left_out"]:
+            sums[language] += _digest(sample, language, row["extra"])
+        if row["to_score"]:
+            _add(rows, staged.model.groups[0], sample, language, **row)
+    return replace(staged, stage=rows, digest_sums=sums)
 
 
 def inputs_of(models: Collection[Staged]) -> Inputs:
@@ -128,14 +142,15 @@ def inputs_of(models: Collection[Staged]) -> Inputs:
     return Inputs(keys, read)
 
 
-def _add(
-    rows: Stage, group: Group, sample: Sample, language: str, extra: dict[str, str] | None = None
-) -> None:
-    row = sample._asdict()
-    row |= {"language": language, "key": code_key(language, sample.code), "extra": extra}
-    texts = sample.code, sample.raw_text or "", *(extra or {}).values()
+def _add(rows: Stage, group: Group, sample: Sample, language: str, **columns: Any) -> None:
+    key = code_key(language, sample.code)
+    row = {"language": language, "key": key, "left_out": False, **columns}
+    row |= sample._asdict() | group.origin._asdict()
+    texts = sample.code, sample.raw_text or "", *(row.get("extra") or {}).values()
     rows.add((group, language), row, sum(map(len, texts)))
 
 
-def _digest(sample: tuple[object, ...]) -> int:
-    return int.from_bytes(hashlib.sha256("\0".join(map(str, sample)).encode()).digest())
+def _digest(sample: Sample, language: str = "", extra: dict[str, str] | None = None) -> int:
+    """Only a row that answers no benchmark has `extra`, and a language of its own."""
+    values = sample if extra is None else (*sample, language, sorted(extra.items()))
+    return int.from_bytes(hashlib.sha256("\0".join(map(str, values)).encode()).digest())

@@ -10,8 +10,9 @@ from functools import cached_property
 from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
-from cqbench.core.terminal import tell
+from cqbench.core.terminal import counted, tell
 from cqbench.runtime.supervisor import BY_MACHINE
+from cqbench.scoring.appending import Extension, extend
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.changes import ModelChanges
 from cqbench.scoring.judging import Judge
@@ -19,6 +20,7 @@ from cqbench.scoring.manifest import BenchmarkEntry, ModelEntry, ScoringSection
 from cqbench.scoring.model_tables import Addition, local_copy, with_languages
 from cqbench.scoring.staging import Staged
 from cqbench.scoring.task_tests import TESTED_LANGUAGE
+from cqbench.scoring.task_texts import tasks_with_texts
 from cqbench.scoring.testing import Tester, judged, outcomes_in, with_outcomes
 from cqbench.store.manifest import Manifest, table_file
 from cqbench.store.store import connect
@@ -28,6 +30,10 @@ _FAILURES = f"""
 SELECT model, bool_or(regexp_matches(failure, '{BY_MACHINE}')) AS by_machine
 FROM verdicts WHERE failure IS NOT NULL GROUP BY model
 """
+_REMEDY = (
+    "Add --overwrite to replace it, or --append to add to its samples; or rename it: NAME=PATH, or "
+    "generate's --name."
+)
 _NO_BENCHMARK = "Name that benchmark with --benchmark, or give another --store."
 
 
@@ -52,6 +58,7 @@ class StoredModels:
         section_for(change.store, change.manifest, benchmark)
         self._models = ModelChanges(change)
         self.entries = self._models.entries
+        self._extensions: dict[str, Extension] = {}
         for entry in self.entries.values():
             if entry.origin == "imported" and entry.folder in change.damaged:
                 entry.content_digest = ""  # so that its file is read again
@@ -73,13 +80,32 @@ class StoredModels:
                 )
         return self._change.choose(models, self._status, overwrite=overwrite, noun="model")
 
+    def extend(self, models: Sequence[Staged], *, run_tests: bool) -> list[Staged]:
+        """What to score so that each of these stored models gains the samples that it lacks."""
+        change = self._change
+        for number, staged in enumerate(models):
+            entry, name = self.entries[staged.name], quoted(staged.name)
+            self._require_extendable(entry, staged)
+            folder, is_fresh = change.scratch / f"append-{number}", self._is_fresh(entry, staged)
+            new = extend(change.store, entry, staged, folder, is_fresh=is_fresh)
+            if entry.tests and TESTED_LANGUAGE in new.languages and not run_tests:
+                raise InputError(f"The samples of {name} took their tests. Add --run-tests.")
+            self._extensions[staged.name] = new
+        for name, new in self._extensions.items():
+            repeated = f"; {new.repeated:,} that it has already count once" * bool(new.repeated)
+            tell(f"{quoted(name)} gains {counted(new.added, 'sample')}{repeated}.")
+        return [new.to_score for new in self._extensions.values() if new.to_score]
+
     def completed(self, scored: Mapping[str, Addition]) -> dict[str, Addition]:
-        """Each with its stored rows in the languages that this sweep left out."""
+        """Each with the stored rows that it was appended to, or in the languages left out."""
         store, completed = self._change.store, dict(scored)
         for name in scored.keys() & self.entries.keys():
             new, earlier = scored[name], self.entries[name]
             kept = _languages_kept(earlier, new.entry)
-            completed[name] = with_languages(new, store, earlier, kept)
+            if name in self._extensions:
+                completed[name] = self._extensions[name].completed(new, store)
+            else:
+                completed[name] = with_languages(new, store, earlier, kept)
         return completed
 
     def tested(
@@ -128,7 +154,7 @@ class StoredModels:
         section.benchmark = BenchmarkEntry(
             versions=benchmark.versions, tasks=len(benchmark.tasks), digest=benchmark.digest
         )
-        change.commit(self._models.finish(benchmark.tasks))
+        change.commit(self._models.finish(tasks_with_texts(benchmark)))
 
     def _copy(self, name: str) -> Addition:
         return local_copy(self._change.store, self.entries[name], self._change.scratch)
@@ -148,6 +174,22 @@ class StoredModels:
                 f"In {self._change.store}, a file of {' and of '.join(lacking)} is missing or cut "
                 "short. To mend it, sweep the predictions again, in one command and in all the "
                 "languages that they had; for a baseline, add --rescore-baselines."
+            )
+
+    def _require_extendable(self, entry: ModelEntry, staged: Staged) -> None:
+        has, scoring = f"The store has {quoted(staged.name)}", entry.scoring
+        if entry.origin == "imported" or entry.baseline:
+            raise InputError(
+                f"{has} as a baseline of the benchmark, to which nothing can be appended. Give "
+                "the model another name with NAME=PATH."
+            )
+        # Under a new revision the stored samples are scored again, but only in these languages.
+        is_revised = scoring.without_revision() == self._judge.scoring.without_revision()
+        if scoring != self._judge.scoring and (_languages_kept(entry, staged) or not is_revised):
+            raise InputError(
+                f"{has} under another protocol or rule set ({scoring.protocol}, "
+                f"{scoring.rule_set}). Append with the options that it was scored with, and in all "
+                "its languages."
             )
 
     def _former_names(self, name: str, entry: ModelEntry, new: Collection[str]) -> list[str]:
@@ -170,7 +212,7 @@ class StoredModels:
             return Status.TO_DO
         if difference := self._difference(entry, staged):
             place = ", ".join(staged.model.inputs)
-            conflict = Conflict(place, f"{quoted(staged.name)} {difference}")
+            conflict = Conflict(place, f"{quoted(staged.name)} {difference}", _REMEDY)
             return Status.TO_DO if staged.baseline else conflict
         is_complete = set(staged.languages) <= set(entry.languages)
         return Status.UP_TO_DATE if is_complete and self._is_fresh(entry, staged) else Status.TO_DO

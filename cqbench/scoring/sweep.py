@@ -6,6 +6,7 @@ from cqbench.core.errors import InputError, require_type
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.scratch import Scratch
+from cqbench.core.terminal import tell
 from cqbench.engine.jobs import Resources
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Given, find_sources
@@ -28,6 +29,7 @@ def sweep(
     store: PathLike,
     languages: str | Iterable[str] = (),
     overwrite: bool = False,
+    append: bool = False,
     rescore_baselines: bool = False,
     method: Method = Method(),  # noqa: B008
     columns: Columns = Columns(),  # noqa: B008
@@ -36,9 +38,12 @@ def sweep(
     """Score the models that the store does not have yet, and return it open.
 
     `predictions` are files, folders or `NAME=PATH`, or a mapping from model name to path.
-    Without a `benchmark`, the rows give their own tasks and languages.
+    Without a `benchmark`, the rows give their own tasks and languages. With `append`, a model
+    that the store has gains the samples that it lacks.
     """
-    require_type(bool, overwrite=overwrite, rescore_baselines=rescore_baselines)
+    require_type(bool, overwrite=overwrite, append=append, rescore_baselines=rescore_baselines)
+    if append and overwrite:
+        raise InputError("Give either --append or --overwrite, not both.")
     require_type(Resources, resources=resources)
     require_type(Method, method=method)
     tasks, location = Benchmark.find(benchmark), Location.of(store)
@@ -61,7 +66,12 @@ def sweep(
         with transaction(location) as change:
             stored = StoredModels(change, tasks, judge)
             imported, rescored = baselines.updates(staged, stored.entries, scratch / "baselines")
-            new = stored.select([*staged, *rescored], overwrite=overwrite)
+            held = {each.name: each for each in staged if append and each.name in stored.entries}
+            others = [each for each in staged if each.name not in held]
+            for each in others if append else ():
+                tell(f"The store has no {quoted(each.name)} to append to, so it is a new model.")
+            new = stored.select([*others, *rescored], overwrite=overwrite)
+            new += stored.extend(list(held.values()), run_tests=method.run_tests)
             scored = stored.completed(judge.score(new, resources, change.checkpoints, scratch))
             tester = Tester(tasks, resources, change.checkpoints, scratch)
             if method.run_tests:

@@ -69,6 +69,7 @@ class Conflict:
 
     place: str
     fault: str
+    remedy: str = "Add --overwrite to replace it, or rename it: NAME=PATH, or generate's --name."
 
 
 def check_store(store: Location) -> Manifest:
@@ -134,10 +135,7 @@ class Transaction:
             if found is Status.TO_DO:
                 chosen.append(item)
             elif isinstance(found, Conflict):
-                remedy = (
-                    "Add --overwrite to replace it, or rename it: NAME=PATH, or generate's --name."
-                )
-                faults.add(found.place, f"the store has {found.fault}", remedy)
+                faults.add(found.place, f"the store has {found.fault}", found.remedy)
             else:
                 up_to_date += 1
         faults.check()

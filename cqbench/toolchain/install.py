@@ -19,8 +19,8 @@ from cqbench.core.errors import ToolError
 from cqbench.core.paths import PACKAGE, home
 from cqbench.core.terminal import progress, tell
 from cqbench.toolchain.environment import Environment
+from cqbench.toolchain.use import FINISHED, hold, installing
 
-_FINISHED = "installed"
 _NEVER_IMPORTED = r"/python3\.\d+/(.*/)?(pip|tests?|idlelib|lib2to3)/"
 UNSUPPORTED = (
     "Scoring runs on Linux x86-64 only. Use the image built from the Dockerfile, or send the work "
@@ -33,7 +33,7 @@ def is_supported() -> bool:
 
 
 def is_installed(environment: Environment) -> bool:
-    return (environment.prefix / _FINISHED).exists()
+    return hold(environment.prefix)
 
 
 def ensure(environment: Environment) -> Environment:
@@ -89,20 +89,21 @@ def build_once(
     name: str, prefix: Path, commands: list[list[object]], step_done: Callable[[], None]
 ) -> None:
     """Run the commands that fill `prefix`, unless they have been run to the end."""
-    if (prefix / _FINISHED).exists():
+    if hold(prefix):
         return
     if not is_supported():
         raise ToolError(UNSUPPORTED)
     prefix.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{prefix}.lock"):
-        if (prefix / _FINISHED).exists():
+    with installing(prefix.parent), FileLock(f"{prefix}.lock"):
+        if hold(prefix):
             return
         # A prefix cannot be moved, so it is built in place and marked when it is complete.
         shutil.rmtree(prefix, ignore_errors=True)
         for command in commands:
             _run(name, command)
             step_done()
-        (prefix / _FINISHED).touch()
+        (prefix / FINISHED).touch()
+        hold(prefix)
 
 
 def _commands(environment: Environment) -> list[list[object]]:

@@ -32,7 +32,7 @@ def merge(store: Location, source: Location) -> None:
                 return
             merging.add_models(models)
             merging.add_runs(runs)
-            edit.commit(other.table("tasks"))
+            edit.commit(None if edit.models.section.folder else other.table("tasks"))
     added = {"model": models, "suites result": runs}
     tell(f"Added {' and '.join(counted(len(own), noun) for noun, own in added.items() if own)}.")
     ranked = edit.models.section.ranked_scoring

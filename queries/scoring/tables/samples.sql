@@ -9,5 +9,7 @@ CREATE TABLE samples (
     raw_text VARCHAR,
     finish_reason VARCHAR,
     key VARCHAR,
-    extra MAP(VARCHAR, VARCHAR)
+    extra MAP(VARCHAR, VARCHAR),
+    left_out BOOLEAN,
+    appended STRUCT(file VARCHAR, sample INTEGER)
 );
