@@ -9,6 +9,7 @@ from cqbench import open_store
 from cqbench.core.errors import InputError
 from tests.hosts import finish, network, rows_of
 from tests.support import ROOT, STARTER, command_line, cqbench
+from tests.upkeep.stores import rows
 
 pytestmark = pytest.mark.slow
 
@@ -59,6 +60,12 @@ before = first.sql("FROM gates ORDER BY ALL"), first.table("leaderboard")
 for _ in range(2):
     cqbench.sweep({"m": sys.argv[2]}, overwrite=True, **options).close()
 assert (first.sql("FROM gates ORDER BY ALL"), first.table("leaderboard")) == before
+"""
+_LOOK_AFTER = """
+import sys
+from cqbench.cli import cli
+for command in sys.argv[2:]:
+    assert not cli([*command.split(), "--store", sys.argv[1]], standalone_mode=False)
 """
 _COUNT_METADATA_CALLS = """
 import contextlib, http.server, os, subprocess, threading
@@ -113,6 +120,26 @@ def test_a_benchmark_with_its_rules_and_mappings_is_read_from_s3(desk, tmp_path)
     desk.run(*command_line("sweep", *remote, "--language=c"))
     cqbench("sweep", f"m={MODELS[0]}", "--benchmark=starter", "--store", tmp_path, "--language=c")
     assert rows_of(desk, "s3://bench/scored") == rows_of(desk, tmp_path)
+
+
+@pytest.mark.heavy
+def test_a_store_is_looked_after_as_on_a_disk(desk, tmp_path):
+    remote = "s3://bench/looked-after"
+    for store, exported in ((remote, f"{remote}-exported"), (tmp_path / "local", tmp_path / "out")):
+        commands = [
+            f"store merge {ROOT / 'tests/stores/format-2'}",
+            "store remove careless hurried reference partial",
+            "store rename careful zed",
+            *(f"sweep m={model} --append {' '.join(FLAGS)}" for model in (*MODELS, MODELS[1])),
+            "store rename m a",
+            "store list",
+            "store check",
+            f"store export --output-dir={exported}",
+        ]
+        desk.run(sys.executable, "-c", _LOOK_AFTER, store, *commands)
+    desk.run(*command_line("store", "merge", remote, "--store", tmp_path / "fetched"))
+    assert rows_of(desk, remote) == rows_of(desk, tmp_path / "local")
+    assert rows(tmp_path / "fetched") == rows(tmp_path / "local")
 
 
 def test_a_silent_writer_loses_the_store_and_cannot_commit(desk, tmp_path):
