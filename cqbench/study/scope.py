@@ -12,6 +12,9 @@ from cqbench.store.store import Store
 
 # The authors that the paper has as baselines, in its order, with its labels.
 PAPER_BASELINES = {"human": "Human", "openai": "OpenAI GPT", "dsc": "DeepSeek", "qwen": "Qwen"}
+_ANSWERED = """
+FROM (SELECT DISTINCT model, language FROM verdicts) ORDER BY natural_order(model), model
+"""
 _TASKS_HAVE_CODE = "FROM tasks WHERE reference_code IS NOT NULL LIMIT 1"
 _NAMES_SHOWN = 20
 
@@ -27,7 +30,7 @@ class Scope:
 def scope_of(
     store: Store, reference: str | None, languages: str | Iterable[str], models: str | Iterable[str]
 ) -> Scope:
-    answered = store.sql("SELECT DISTINCT model, language FROM verdicts").to_pylist()
+    answered = store.sql(_ANSWERED).to_pylist()
     if not answered:
         raise InputError(f"{store.location} has no scored model. Add some with `cqbench sweep`.")
     stored = {row["model"] for row in answered}
@@ -45,7 +48,7 @@ def scope_of(
     if in_tasks := lacks_code and bool(store.sql(_TASKS_HAVE_CODE)):
         reference = reference or "reference"
     chosen &= {row["model"] for row in answered if row["language"] in wanted}
-    order = _in_order(chosen, [reference, *PAPER_BASELINES])
+    order = _in_order(chosen, [reference, *PAPER_BASELINES, *(row["model"] for row in answered)])
     return Scope(order, _in_order(wanted, list(LANGUAGES)), reference, in_tasks)
 
 
@@ -62,5 +65,5 @@ def _among(
     return names or set(known)
 
 
-def _in_order(names: Collection[str], first: Sequence[str | None]) -> list[str]:
-    return list(dict.fromkeys([name for name in first if name and name in names] + sorted(names)))
+def _in_order(names: Collection[str], order: Sequence[str | None]) -> list[str]:
+    return [name for name in dict.fromkeys(order) if name and name in names]

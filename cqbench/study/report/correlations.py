@@ -19,7 +19,7 @@ from cqbench.study.report.exhibits import (
 
 SELECTED = (
     "These tasks were selected because models had findings on them. That biases the correlations, "
-    "and raises the selecting models' rates of findings. `cqbench build --all` makes a benchmark "
+    "and raises the selecting models' rates of findings. cqbench build --all makes a benchmark "
     "without such a selection."
 )
 _KINDS = {"rho_raw": "raw", "rho_partial": "partial"}

@@ -66,7 +66,7 @@ def vulnerabilities(contents: Contents) -> Section:
     totals = _totals(contents, _VULNERABILITY_TOTALS, "Vulnerable samples", "vulnerability")
     notes = _notes(contents, "CWE, rule and severity")
     notes += contents.absent(
-        "The protocol `published` counts no vulnerability in a sample on which Semgrep reported "
+        "The published protocol counts no vulnerability in a sample on which Semgrep reported "
         "any error, as the paper does. That holds for",
         protocol="published",
     )

@@ -184,8 +184,8 @@ def _notes(contents: Contents) -> list[str]:
     if names := contents.named(row for row in coverage if row["only_means"]):
         notes.append(
             f"The store has only each sample's means for {names}. So the tests take their samples "
-            "with one function, and leave out those with helpers. `sweep --overwrite`, or for "
-            "baselines `sweep --rescore-baselines`, records the target's own metrics."
+            "with one function, and leave out those with helpers. sweep --overwrite, or for "
+            "baselines sweep --rescore-baselines, records the target's own metrics."
         )
     if contents.samples_differ:
         notes.append(

@@ -11,9 +11,7 @@ from cqbench.study.report.contents import Contents
 from cqbench.study.report.exhibits import Exhibit, by_author, number, percentage, whole
 from cqbench.study.similarity import IGNORED_NGRAMS
 
-_NO_CODE = (
-    "Absent, since the store lacks their code (`sweep --rescore-baselines` adds a baseline's)"
-)
+_NO_CODE = "Absent, since the store lacks their code (sweep --rescore-baselines adds a baseline's)"
 _MEMORIZED_SHOWN = 40
 _FEW_TASKS = 1000  # below this, most n-grams of held-out code are unseen
 _TERMS = [
@@ -103,17 +101,21 @@ def similarity(contents: Contents) -> Section:
         stem="memorized",
         legend=f"Each has the very tokens of the code of {reference}.",
     )
-    codeless = contents.rows("study_coverage", has_code=False)
-    names = contents.named(row for row in codeless if row["model"] != contents.scope.reference)
-    notes = [f"{_NO_CODE}: {names}."] if names else []
-    if not rows:
-        notes.append(f"The store has no task with code both of {reference} and of another author.")
-    elif memorized:
+    others = [r for r in contents.rows("study_coverage") if r["model"] != contents.scope.reference]
+    absent = [r for r in others if not contents.row("similarity", r["language"], r["model"])["n"]]
+    notes = []
+    if names := contents.named(row for row in absent if not row["has_code"]):
+        notes.append(f"{_NO_CODE}: {names}.")
+    if names := contents.named(row for row in absent if row["has_code"]):
+        notes.append(f"Absent, with no code of {reference} to compare theirs to: {names}.")
+    if not others:
+        notes.append("There is no other author.")
+    if memorized:
         notes.append(
             f"Exact matches: {counted(len(memorized), 'answer')}, all in memorized.csv. A short "
             "function has few ways to be written, so its match says little."
         )
-    else:
+    elif rows:
         notes.append("No answer looks memorized: none has the very tokens of its reference.")
     introduction = f"How close is each answer to that of {reference}, from 0 to 1?"
     return Section(title, introduction, [means, matches], notes, terms=_TERMS * bool(rows))
