@@ -16,6 +16,7 @@ from cqbench.reporting.layout import Picture, one_line
 _STYLE = {
     "text.parse_math": False,
     "font.size": 9,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "figure.constrained_layout.h_pad": 0.1,
     "figure.constrained_layout.w_pad": 0.08,
     "axes.edgecolor": "#c9ced6",

@@ -49,7 +49,7 @@ def test_baseline_results_join_and_agree_with_fresh_ones(store):
         ("reference", "imported"),
     ]
     for view, columns in (
-        ("gates", "* EXCLUDE (model)"),
+        ("gates", "* EXCLUDE (model, target_function)"),  # which no results file has
         ("findings", "task_id, rule, line, odc_type, cwes, high_severity"),
     ):
         ours, theirs = (

@@ -116,9 +116,9 @@ def test_a_narrowed_study_replaces_the_last_and_changes_only_q_values(store, tmp
     assert [row["Author"] for row in table_5] == ["reference", "mine"]
 
 
-def test_a_change_to_a_model_takes_the_study_with_it(store):
-    assert all(kept(store).values())
-    quick_sweep({"mine": CAREFUL}, store, overwrite=True).close()
+@pytest.mark.parametrize("command", [["rename", "mine", "yours"], ["remove", "mine"]])
+def test_a_change_to_a_model_takes_the_study_with_it(store, command):
+    in_process("store", *command, "--store", store)
     assert not any(kept(store).values())
 
 

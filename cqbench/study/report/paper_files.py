@@ -52,7 +52,7 @@ def paper_files(contents: Contents) -> dict[str, str]:
             ),
         )
         for name, header, cells in (
-            ("table4_structural.csv", TABLE_4.values(), table_4_cells),
+            ("table4_structural.csv", TABLE_4.values(), _table_4_cells),
             ("table5_defect_stats.csv", TABLE_5, table_5_cells),
         )
     }
@@ -68,7 +68,7 @@ def paper_files(contents: Contents) -> dict[str, str]:
     return files
 
 
-def table_4_cells(contents: Contents, language: str, model: str) -> list[str]:
+def _table_4_cells(contents: Contents, language: str, model: str) -> list[str]:
     rows = (contents.row("paper_structure", language, model, metric) for metric in TABLE_4)
     return [f"{row['mean']:.2f}±{row['std']:.2f}" if row["samples"] else "" for row in rows]
 

@@ -20,7 +20,7 @@ from cqbench.study.report.exhibits import (
     q_value,
     whole,
 )
-from cqbench.study.report.paper_files import TABLE_4, table_4_cells
+from cqbench.study.report.paper_files import TABLE_4
 
 _STATISTICS = {
     "mean": "Mean",
@@ -73,9 +73,11 @@ def structure(contents: Contents) -> Section:
 
 def _table_4(contents: Contents) -> Exhibit:
     def cells(language: str, model: str) -> list[Cell]:
-        samples = whole(contents.row("paper_structure", language, model, "nloc")["samples"])
-        means = table_4_cells(contents, language, model)
-        return [samples, *(Cell(text) if text else EMPTY for text in means)]
+        rows = [contents.row("paper_structure", language, model, metric) for metric in TABLE_4]
+        return [whole(rows[0]["samples"]), *map(mean, rows)]
+
+    def mean(row: Row) -> Cell:
+        return Cell(f"{row['mean']:,.2f}", f"±{row['std']:,.2f}") if row["samples"] else EMPTY
 
     return Exhibit(
         ["Language", "Author", "N", *TABLE_4.values()],
