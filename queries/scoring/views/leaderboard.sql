@@ -6,23 +6,15 @@ WITH bounds AS (
     GROUP BY model, language
 ),
 
--- Without a benchmark, two models may have answered as many tasks and yet other ones.
-task_sets AS (
-    SELECT model, coalesce(language, 'all') AS language, sum(hash(task_id)) AS task_set, count(*) AS size
-    FROM (SELECT DISTINCT model, language, task_id FROM verdicts) AS answered
-    GROUP BY GROUPING SETS ((model, answered.language), (model))
-),
+listed AS MATERIALIZED (FROM rates JOIN models USING (model)),
 
 -- The largest set of tasks, and of those the one that most models answered.
 ranked_tasks AS (
-    SELECT language, first(task_set ORDER BY size DESC, models DESC, first_model) AS ranked_task_set
-    FROM (
-        SELECT language, task_set, size, count(*) AS models, min(model) AS first_model
-        FROM task_sets JOIN models USING (model)
-        WHERE ranked
-        GROUP BY ALL
-    )
-    GROUP BY language
+    SELECT language, n AS ranked_n, task_set AS ranked_task_set
+    FROM listed
+    WHERE ranked
+    GROUP BY language, n, task_set
+    QUALIFY row_number() OVER (PARTITION BY language ORDER BY n DESC, count(*) DESC, min(model)) = 1
 ),
 
 -- A rank means something only among real answers to the same tasks, scored in the same way.
@@ -34,12 +26,10 @@ screened AS (
             WHEN filler.reason IS NOT NULL THEN filler.reason
             WHEN NOT ranked AND protocol = 'study' THEN 'scored by the study'
             WHEN NOT ranked THEN 'another protocol or rule set'
-            WHEN n < max(n) FILTER (ranked) OVER (PARTITION BY language) THEN 'fewer tasks'
+            WHEN n < ranked_n THEN 'fewer tasks'
             WHEN task_set <> ranked_task_set THEN 'other tasks'
         END AS objection
-    FROM rates
-    JOIN models USING (model)
-    JOIN task_sets USING (model, language)
+    FROM listed
     LEFT JOIN ranked_tasks USING (language)
     LEFT JOIN filler USING (model)
 ),

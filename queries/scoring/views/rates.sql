@@ -24,6 +24,7 @@ SELECT
         AS unclean_among_correct,
     1 - fsum(task_rates.clean_and_correct_at_1) / nullif(
         fsum(task_rates.clean_strict_at_1) FILTER (task_rates.passed_at_1 IS NOT NULL), 0
-    ) AS wrong_among_clean
+    ) AS wrong_among_clean,
+    hash(sum(hash(task_id))) AS task_set
 FROM task_rates
 GROUP BY GROUPING SETS ((model, task_rates.language), (model))
