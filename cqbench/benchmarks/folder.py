@@ -1,7 +1,6 @@
 """Writes a benchmark's folder: self-contained, and whole or not at all."""
 
 import json
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,7 +24,6 @@ def new_benchmark(
 ) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `output` if all goes well."""
     target = _checked(Location.of(output), overwrite, map(Location.of, inputs))
-    old = target.with_name(f".{secrets.token_hex(8)}.old")
     Location.of(target.parent).clear_drafts()
     with drafts.locked(target.parent, partial(Path.mkdir, parents=True)) as holder:
         (draft := holder / "new").mkdir()  # recording its files takes a lock on it too
@@ -35,9 +33,8 @@ def new_benchmark(
             for path in [draft, *draft.rglob("*")]:
                 with suppress(FileNotFoundError):
                     shutil.copymode(target / path.relative_to(draft), path)
-            target.rename(old)
+            target.rename(holder / "old")  # which goes with the draft, also after a kill
         draft.rename(target)
-        shutil.rmtree(old, ignore_errors=True)
 
 
 def finish(

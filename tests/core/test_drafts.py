@@ -21,7 +21,12 @@ class Killing(pyarrow.fs.LocalFileSystem):
             os.kill(os.getpid(), signal.SIGKILL)
         super().move(draft, path)
 
+def kill_before_the_swap(event, arguments):
+    if event == "os.rename" and place == "the swap" and arguments[0].endswith("/new"):
+        os.kill(os.getpid(), signal.SIGKILL)
+
 place = sys.argv.pop(1)
+sys.addaudithook(kill_before_the_swap)
 pyarrow.fs.LocalFileSystem = Killing
 main()
 """
@@ -65,6 +70,16 @@ def test_the_next_run_finishes_a_commit_that_was_killed_before_its_views(tmp_pat
     views = (tmp_path / "out/views.sql").read_text()
     assert all(folder in views for folder in json.loads(manifest)["tables"])
     assert not list(tmp_path.rglob("*.draft"))
+
+
+@pytest.mark.slow
+def test_a_benchmark_that_was_being_replaced_leaves_nothing_behind(tmp_path):
+    subset = ["subset", "--benchmark=starter", "--size=3", "--output=out", "--overwrite"]
+    in_process(*subset, cwd=tmp_path)
+    kill_at("the swap", subset, tmp_path)  # between moving the old one away and the new one in
+    assert not (tmp_path / "out").exists()
+    in_process(*subset, cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
 def test_a_draft_that_is_being_written_stays(tmp_path):
