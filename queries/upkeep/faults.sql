@@ -28,7 +28,11 @@ faults AS (
 
     UNION ALL
     SELECT model, 'it has rows, and the manifest does not list it'
-    FROM (SELECT model FROM verdicts UNION SELECT model FROM models UNION SELECT model FROM resamples)
+    FROM (
+        SELECT model FROM verdicts
+        UNION SELECT model FROM models
+        UNION SELECT unnest([model, coalesce(baseline, model)]) FROM resamples
+    )
     ANTI JOIN listed USING (model)
 
     UNION ALL
