@@ -104,3 +104,7 @@ CREATE OR REPLACE TEMP MACRO natural_order(name) AS
 
 -- A function's own name: lizard puts those of the enclosing classes and functions before it.
 CREATE OR REPLACE TEMP MACRO own_name(qualified) AS regexp_replace(qualified, '(?s).*(::|\.)', '');
+
+-- The name that starts a test's error: 'numpy.AxisError: axis 2' gives AxisError.
+CREATE OR REPLACE TEMP MACRO error_kind(message) AS
+    coalesce(nullif(regexp_extract(message, '^(?:\w+\.)*(\w+)(?::|$)', 1), ''), 'other');

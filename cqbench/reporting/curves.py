@@ -62,9 +62,9 @@ def curve(points: Sequence[Point], description: str, unit: str = "step") -> Mark
     for tick in ticks:
         axes.append(_LINE.format(_LEFT - 2, y(tick), _RIGHT + 2, y(tick), 1, 0.15))
         axes.append(_TEXT.format(_LEFT - 3, y(tick) + 4, "end", f"{100 * tick:.4g}%"))
-    labelled = math.inf
-    for point in reversed(points):
-        if x(point.step) <= labelled - _LABEL_GAP:
+    labelled = -math.inf
+    for point in points:
+        if point.step == last or labelled + _LABEL_GAP <= x(point.step) <= x(last) - _LABEL_GAP:
             labelled = x(point.step)
             axes.append(_TEXT.format(labelled, _BOTTOM + 20, "middle", step_text(point.step)))
 

@@ -3,10 +3,12 @@
 The output is ASCII, so it compiles under any engine and font encoding.
 """
 
+import math
 import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from cqbench.reporting.layout import Cell, Table, one_line
 
@@ -50,16 +52,19 @@ _ACCENTS = dict(
 _GREEK = re.compile(r"GREEK SMALL LETTER (?!OMICRON)(\w+)")
 _LIGATURE = re.compile(r"([-',])(?=\1)")
 _MINUS = re.compile(r"(?<![\w}])-(?=\d)")
+_EXPONENT = re.compile(r"(?<=\d)e-0?(\d+)$")
 # A line may break after each piece of a long name.
 _PIECE = re.compile(r"[0-9A-Za-z.]{1,12}[^\w ]?_?|.")
 
 # In characters of \footnotesize type. A table past these is cut in parts, since a float cannot
 # be larger than a page of the class `article`.
 _PAGE_WIDTH, _PAGE_LINES = 84, 44
-_TEXT_WIDTH, _HEADING_WIDTH, _GAP = 24, 10, 2
-_TEXT_COLUMN = r"p{11.5em}"
+_TEXT_WIDTH, _HEADING_WIDTH, _GAP = 20, 10, 2
+_TEXT_COLUMN = r"p{10em}"
+_RAGGED = r"\rightskip=0pt plus 1fil\relax "  # \raggedright would redefine the end of a row
 
 
+@lru_cache(maxsize=4096)
 def escaped(text: str) -> str:
     """Any text as LaTeX. A character that pdflatex cannot set appears as its code point."""
     spelled = "".join(map(_spelling, unicodedata.normalize("NFC", one_line(text))))
@@ -85,7 +90,7 @@ def table(source: Table, label: str, caption: str = "") -> str:
         for number, part in enumerate(parts)
     )
     # LaTeX can hold only so many floats that wait for a page.
-    between = "\\clearpage\n" if len(parts) > 4 else "\n"
+    between = "\\clearpage\n" if len(parts) > 2 else "\n"
     return "% Needs \\usepackage{booktabs}.\n" + between.join(floats)
 
 
@@ -115,6 +120,10 @@ def _length(text: str) -> int:
     return len(one_line(text)) + len("[U+0000]") * escaped(text).count("{[}U+")
 
 
+def _lines(text: str) -> int:
+    return math.ceil(_length(text) / _TEXT_WIDTH)
+
+
 def _width(heading: str, cells: Sequence[Cell]) -> int:
     texts = [*_heading_lines(heading), *(t for cell in cells for t in (cell.text, cell.detail))]
     return max(map(_length, texts))
@@ -142,8 +151,9 @@ def _row_groups(rows: Sequence[Sequence[Cell]]) -> Iterator[list[Sequence[Cell]]
     group: list[Sequence[Cell]] = []
     used = 0
     for row in rows:
-        lines = max(1 + _length(cell.text) // _TEXT_WIDTH for cell in row)
-        lines += any(cell.detail for cell in row)
+        lines = max(_lines(cell.text) or 1 for cell in row) + max(
+            _lines(cell.detail) for cell in row
+        )
         if group and used + lines > _PAGE_LINES:
             yield group
             group, used = [], 0
@@ -163,15 +173,15 @@ def _tabular(header: Sequence[str], rows: Sequence[Sequence[Cell]], columns: lis
         cells = [row[column] for column in columns]
         lines.append(_line(list(map(_content, cells, kinds))))
         if any(cell.detail for cell in cells):
-            details = [c.detail and f"{{\\scriptsize {_number(c.detail)}}}" for c in cells]
-            lines.append(_line(details) + "[2pt]")
+            details = map(_detail, cells, kinds)
+            lines.append(_line(list(details)) + "[2pt]")
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 
 def _alignment(cells: Sequence[Cell]) -> str:
     if not any(map(_is_text, cells)):
         return "r"
-    return _TEXT_COLUMN if any(_length(cell.text) > _TEXT_WIDTH for cell in cells) else "l"
+    return _TEXT_COLUMN if _width("", cells) > _TEXT_WIDTH else "l"
 
 
 def _line(texts: list[str]) -> str:
@@ -179,15 +189,22 @@ def _line(texts: list[str]) -> str:
 
 
 def _number(text: str) -> str:
-    return _MINUS.sub("$-$", escaped(text))
+    return _EXPONENT.sub(r"$\\times10^{-\1}$", _MINUS.sub("$-$", escaped(text)))
+
+
+def _text(text: str, cell: Cell, alignment: str) -> str:
+    if alignment == _TEXT_COLUMN:
+        return r"\allowbreak{}".join(map(escaped, _PIECE.findall(one_line(text))))
+    return escaped(text) if _is_text(cell) else _number(text)
 
 
 def _content(cell: Cell, alignment: str) -> str:
-    wraps = alignment == _TEXT_COLUMN
-    if wraps:
-        text = r"\allowbreak{}".join(map(escaped, _PIECE.findall(one_line(cell.text))))
-    else:
-        text = escaped(cell.text) if _is_text(cell) else _number(cell.text)
+    text = _text(cell.text, cell, alignment)
     if "significant" in cell.style.split():
         text = f"\\textbf{{{text}}}$^{{*}}$"
-    return f"\\rightskip=0pt plus 1fil\\relax {text}" if wraps else text
+    return _RAGGED * (alignment == _TEXT_COLUMN) + text
+
+
+def _detail(cell: Cell, alignment: str) -> str:
+    text = f"\\scriptsize {_text(cell.detail, cell, alignment)}"
+    return _RAGGED * (alignment == _TEXT_COLUMN) + text if cell.detail else ""

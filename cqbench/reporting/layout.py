@@ -1,9 +1,10 @@
 """Sections, tables and cells: what the HTML and the Markdown report both render."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from markupsafe import Markup
 
@@ -11,9 +12,13 @@ from cqbench.core.terminal import printable
 from cqbench.reporting.tables import interval
 
 Row = dict[str, Any]  # of a view
+Item = TypeVar("Item")
 
 NOT_ANALYZED = "not analyzed"
 _SHADES = 8  # as in report.css
+_LONGEST_WORD = 30
+_LINE_LENGTH = 140  # of code
+_MESSAGE_LENGTH = 5000  # more than that of any official rule
 
 
 class Span(NamedTuple):
@@ -23,6 +28,15 @@ class Span(NamedTuple):
     point: float
     high: float
     origin: float | None = None
+    axis: Sequence[str] = ()  # labels for the column's heading, evenly spaced from 0 to 1
+
+
+class Term(NamedTuple):
+    """A word that a section or a table uses, explained there."""
+
+    name: str
+    meaning: str
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,10 @@ class Table:
     caption: str = ""
     style: str = ""
     folded: bool = False
+    terms: Sequence[Term] = ()
+
+    def axis(self, column: int) -> Sequence[str]:
+        return next((span.axis for row in self.rows if (span := row[column].span)), ())
 
 
 @dataclass(frozen=True)
@@ -52,12 +70,26 @@ class Picture:
     files: Mapping[str, bytes] = field(default_factory=dict)  # to write beside the page
 
 
-class Term(NamedTuple):
-    """A word that a section uses, explained there."""
+@dataclass(frozen=True)
+class Example:
+    model: str
+    place: str
+    message: str
+    lines: Mapping[int, str]  # of code, by number
+    marked: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A rule or a kind of error, which opens on what it means and on examples. Only in HTML."""
 
     name: str
-    meaning: str
-    link: str = ""
+    count: str
+    introduction: str
+    examples: Sequence[Example]
+    tags: Mapping[str, str] = field(default_factory=dict)  # the style of each text
+    terms: Sequence[Term] = ()
+    style: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,6 +100,12 @@ class Section:
     notes: list[str] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)  # shown ahead of the tables
     terms: list[Term] = field(default_factory=list)
+    folds: list[Fold] = field(default_factory=list)
+    short_name: str = ""  # in addresses, in place of the title
+
+    @property
+    def anchor(self) -> str:
+        return self.short_name or "-".join(re.findall(r"\w+", self.title.lower()))
 
 
 def one_line(text: str) -> str:
@@ -75,7 +113,25 @@ def one_line(text: str) -> str:
 
 
 def clipped(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    """A longer text is cut at a space, if there is one near the limit."""
+    if len(text) <= length:
+        return text
+    space = text.rfind(" ", max(length - _LONGEST_WORD, length // 2), length)
+    return f"{text[: space if space > 0 else length - 1]}…"
+
+
+def message(text: str) -> str:
+    return clipped(printable(text.strip()), _MESSAGE_LENGTH)
+
+
+def code_lines(lines: Sequence[str], first: int = 1) -> dict[int, str]:
+    return {n: clipped(printable(line), _LINE_LENGTH) for n, line in enumerate(lines, first)}
+
+
+def in_blocks(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
+    """Even parts, for columns that would not fit on one sheet of paper."""
+    size = math.ceil(len(items) / math.ceil(len(items) / most)) if items else 1
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def percent(share: float, sign: str = "") -> str:
@@ -91,8 +147,19 @@ def percent_interval(low: float, high: float, sign: str = "") -> str:
     return f"{percent(low, sign)} to {percent(high, sign)}"
 
 
+def rate_span(low: float, value: float, high: float, top: float = 1) -> Span:
+    """On an axis from 0 to `top`."""
+    axis = [f"{50 * top * half:.3g}%" for half in range(3)]
+    return Span(low / top, value / top, high / top, axis=axis)
+
+
+def round_up(share: float) -> float:
+    """An end for an axis, whose middle is a round number too."""
+    return next((end for end in (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8) if share <= end), 1)
+
+
 def words(text: str) -> Cell:
-    return Cell(one_line(text), style="words")
+    return Cell(one_line(text), style="words" + " long" * (len(text) > _LONGEST_WORD))
 
 
 def name(model: str) -> Cell:

@@ -38,6 +38,7 @@ class Report:
     template: Path = _TEMPLATES / "report"
     context: Mapping[str, object] = field(default_factory=dict)
     style: str = ""  # CSS to add to the frame's
+    script: str = ""  # the page has to be readable without it
     name: str = "report"  # of the two documents, and of the folder's record of its files
 
     def followed_by(self, other: "Report") -> "Report":
@@ -78,7 +79,8 @@ def _documents(report: Report) -> dict[str, str]:
         "counted": counted,
         "version": __version__,
         "style": Markup(style),
-        "style_digest": base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        "script": Markup(report.script),
+        "allowed": _allowed,
     }
     html = Environment(
         loader=FileSystemLoader([report.template.parent, _TEMPLATES]),
@@ -93,6 +95,12 @@ def _documents(report: Report) -> dict[str, str]:
         f"{report.name}.{form}": own.get_template(f"{stem}.{form}.jinja").render(context)
         for form, own in forms.items()
     }
+
+
+def _allowed(source: str) -> Markup:
+    """Names this style or script, and no other, in the content security policy."""
+    digest = base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+    return Markup(f"'sha256-{digest}'" if source else "'none'")
 
 
 def _markdown_text(value: object) -> str:

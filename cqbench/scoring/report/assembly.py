@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cqbench.core.locations import Location
-from cqbench.core.terminal import counted
 from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Source
-from cqbench.reporting.layout import one_line
 from cqbench.reporting.report import Report
 from cqbench.reporting.tables import csv_text
 from cqbench.scoring.loose_results import open_results
@@ -16,10 +14,13 @@ from cqbench.scoring.report import drilldown, sections, summary
 from cqbench.scoring.report.console import SCOPE
 from cqbench.scoring.report.contents import LANGUAGE_LABELS, compute_once, read_pages
 from cqbench.scoring.report.figures import figure_files
+from cqbench.scoring.report.paper import latex_files
 from cqbench.scoring.report.submitted_code import attach_code
 from cqbench.scoring.statistics import resample_models
 from cqbench.store.database import Database
 from cqbench.store.store import Store
+
+_TEMPLATES = Path(__file__).parent / "templates"
 
 
 def results_report(
@@ -52,36 +53,31 @@ def _report(
     overview: object,
     entries: Mapping[str, ModelEntry],
 ) -> Report:
-    pages, rules = read_pages(database), drilldown.read_rules(database)
-    standings, board = pages[0].standings, database.query("FROM leaderboard")
-    models = counted(len(standings), "model")
-    subject = one_line(standings[0]["model"]) if len(standings) == 1 else models
+    pages, board = read_pages(database), database.query("FROM leaderboard")
+    rules, rule_table = drilldown.rule_sections(database, pages)
     return Report(
         brand="CQBench report",
-        heading=f"{subject} on {counted(max(row['n'] for row in standings), 'task')}",
+        heading=pages[0].heading,
         scope=SCOPE,
         files={
             "summary.json": summary.json_text(overview),
             **summary.csv_files(summaries),
             "leaderboard.csv": csv_text(board.column_names, board.to_pylist()),
             **figure_files(pages),
+            **latex_files(pages),
         },
-        template=Path(__file__).parent / "templates/scores",
+        template=_TEMPLATES / "scores",
         # The page of the language whose radio button is checked is the one that shows.
-        style="".join(
-            f"body:has(#{name}:checked) .in-{name} {{ display: block; }}\n"
+        style=(_TEMPLATES / "switch.css").read_text("utf-8")
+        + "".join(
+            f"body:has(#{name}:checked) .in-{name} {{ display: var(--shown, block); }}\n"
             for name in LANGUAGE_LABELS
         ),
+        script=(_TEMPLATES / "switch.js").read_text("utf-8"),
         context={
-            "totals": {
-                column: sum(row[column] or 0 for row in standings)
-                for column in ("samples", "not_submitted", "cut_off", "failed", "partial")
-            },
             "pages": [(page, sections.sections(page)) for page in pages],
-            "scoring": sections.scoring(pages[0], entries),
             "rules": rules,
-            "rules_shown": drilldown.RULES_SHOWN,
-            "caveats": drilldown.caveats(pages[0], rules),
-            "languages": LANGUAGE_LABELS,
+            "rule_table": rule_table,
+            "scoring": sections.scoring(pages[0], entries),
         },
     )

@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from cqbench.core.terminal import counted
 from cqbench.languages.registry import LANGUAGES
-from cqbench.reporting.layout import Row
+from cqbench.reporting.layout import Row, one_line
 from cqbench.scoring.tables import TEST_RATES
 from cqbench.store.database import Database
 
@@ -22,14 +23,23 @@ RATE_LABELS = {
 LANGUAGE_LABELS = {"all": "All languages"} | {name: each.label for name, each in LANGUAGES.items()}
 
 # Other views read these, and the report reads them more than once.
-_READ_OFTEN = ("rates", "filler", "leaderboard", "odc_incidence", "complexity")
+_READ_OFTEN = ("rates", "filler", "leaderboard", "odc_incidence", "complexity", "rule_counts")
 _STANDINGS = """
 SELECT rates.*, rank, COLUMNS('_(lo|hi)$'), ranked_by, not_ranked, filler.reason AS filler,
     origin, ranked, models.protocol, models.rule_set
 FROM leaderboard JOIN rates USING (model, language) JOIN models USING (model)
 LEFT JOIN filler USING (model)
-ORDER BY rank NULLS LAST, rates.clean_strict_at_1 DESC, rates.strict_nontrivial_rate DESC, model
+ORDER BY rank NULLS LAST, rates.clean_strict_at_1 DESC, rates.strict_nontrivial_rate DESC,
+    natural_order(model), model
 """
+_CHECKPOINTS = """
+SELECT *, dense_rank() OVER (ORDER BY natural_order(series), series) AS number
+FROM checkpoints ORDER BY number, step
+"""
+_RULE_SAMPLES = """(
+    SELECT model, coalesce(language, 'all') AS language, rule, sum(samples)::BIGINT AS samples
+    FROM rule_counts WHERE rule IS NOT NULL GROUP BY model, rule, ROLLUP (rule_counts.language)
+)"""
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,29 @@ class Page:
     cwe: dict[str, dict[str, float]]
     complexity: dict[str, dict[str, float]]
     ratios: dict[str, dict[str, Row]]
-    comparisons: list[Row]
+    comparisons: dict[tuple[str, str, str], Row]  # by model, baseline and rate
+    checkpoints: list[Row]
+    rule_samples: dict[str, dict[str, int]]  # how many break each rule
+
+    @property
+    def heading(self) -> str:
+        first, *others = self.standings
+        subject = counted(len(self.standings), "model") if others else one_line(first["model"])
+        return f"{subject} on {counted(max(row['n'] for row in self.standings), 'task')}"
+
+    @property
+    def totals(self) -> list[str]:
+        samples, not_submitted, cut_off, failed, partial = (
+            sum(row[column] or 0 for row in self.standings)
+            for column in ("samples", "not_submitted", "cut_off", "failed", "partial")
+        )
+        return [
+            counted(samples, "sample"),
+            f"{not_submitted:,} not submitted",
+            *[f"{cut_off:,} cut off"] * bool(cut_off),
+            counted(failed, "failed analysis", "failed analyses"),
+            *[f"{partial:,} partial"] * bool(partial),
+        ]
 
     @property
     def label(self) -> str:
@@ -65,6 +97,19 @@ class Page:
             return [rate for rate in self.rates if rate in (*TEST_RATES, PRINCIPAL_RATE)]
         return [PASS_RATE] * self.is_tested + [STRICTEST_GATE]
 
+    def pair(self, model: str, baseline: str, rate: str) -> Row | None:
+        """The row of `comparisons` for model minus baseline, whichever way round it is stored."""
+        if not (row := self.comparisons.get((baseline, model, rate))):
+            return self.comparisons.get((model, baseline, rate))
+        # Subtracted from zero, since a negated zero would print with a minus.
+        return row | {
+            "model": model,
+            "baseline": baseline,
+            "delta": 0 - row["delta"],
+            "ci_lo": 0 - row["ci_hi"],
+            "ci_hi": 0 - row["ci_lo"],
+        }
+
 
 def is_frozen(standing: Row) -> bool:
     """The study's results have counts, but no findings, CWEs or code."""
@@ -73,6 +118,17 @@ def is_frozen(standing: Row) -> bool:
 
 def is_analyzed(standing: Row) -> bool:
     return standing[PRINCIPAL_RATE] is not None
+
+
+def unrecorded(page: Page, what: str) -> list[str]:
+    """Notes on the models that have no findings to show."""
+    frozen = [row["model"] for row in page.standings if is_frozen(row)]
+    skipped = [row["model"] for row in page.standings if not is_analyzed(row)]
+    reasons = {
+        f"The study's frozen results record no {what}": frozen,
+        "No analyzer ran (--structural-only) on": skipped,
+    }
+    return [f"{why}: {', '.join(map(one_line, own))}." for why, own in reasons.items() if own]
 
 
 def compute_once(database: Database) -> None:
@@ -90,8 +146,11 @@ def read_pages(database: Database) -> list[Page]:
         return nested
 
     standings = database.rows(_STANDINGS)
-    compared = [*TEST_RATES, PRINCIPAL_RATE, STRICTEST_GATE]
-    comparisons = database.rows("FROM comparisons WHERE metric IN ?", [compared])
+    checkpoints = database.rows(_CHECKPOINTS)
+    comparisons: dict[str, dict[tuple[str, str, str], Row]] = defaultdict(dict)
+    for row in database.rows("FROM comparisons WHERE metric IN ?", [list(RATE_LABELS)]):
+        comparisons[row["language"]][row["model"], row["baseline"], row["metric"]] = row
+    rule_samples = spread(_RULE_SAMPLES, "rule", "samples")
     at_k = spread("clean_strict_at_k", "k", None)
     odc = spread("odc_incidence", "odc", "incidence")
     cwe = spread("cwe_incidence", "cwe", "incidence")
@@ -108,7 +167,9 @@ def read_pages(database: Database) -> list[Page]:
             cwe[language],
             complexity[language],
             ratios[language],
-            [row for row in comparisons if row["language"] == language],
+            comparisons[language],
+            checkpoints,
+            rule_samples[language],
         )
         for language in (languages if len(languages) > 2 else languages[1:])
     ]

@@ -1,23 +1,25 @@
 """Finds the most frequent rules and a few of their findings in the code, for `assembly`."""
 
-import re
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
 
-from cqbench.core.terminal import printable
+from cqbench.core.terminal import counted
 from cqbench.languages.registry import LANGUAGES
-from cqbench.reporting.layout import Row, clipped, one_line
-from cqbench.scoring.report.contents import Page, is_analyzed, is_frozen
+from cqbench.reporting import layout
+from cqbench.reporting.layout import Cell, Example, Fold, Row, Section, Table, Term, one_line
+from cqbench.scoring.explanations import cwe_name, cwe_url, rule_url
+from cqbench.scoring.listing import lines_of
+from cqbench.scoring.report import terms
+from cqbench.scoring.report.contents import Page, is_analyzed, is_frozen, unrecorded
 from cqbench.store.database import Database
 
 # These limits bound the size of the HTML file.
-RULES_SHOWN = 25  # of each language and kind
+_RULES_SHOWN = 25  # of each language and kind
 _EXAMPLES = 3
+_CANDIDATES = 4  # from each of as many models as there are examples
 _LINES_AROUND = 6
-_LINE_LENGTH = 140
-_MESSAGE_LENGTH = 300
+_NAME_LENGTH = 200
+_CWES_NAMED = 5
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _RULES = """
 SELECT
     language, kind, rule,
@@ -34,17 +36,21 @@ _FINDINGS = """
 WITH wanted AS (
     SELECT language, kind, rule FROM shown_rules WHERE $model IN [each.model FOR each IN most]
 ),
-drawn AS (
+one_a_task AS (
     SELECT * FROM findings SEMI JOIN wanted USING (language, kind, rule)
     WHERE model = $model
     QUALIFY row_number() OVER (
-        PARTITION BY language, kind, rule ORDER BY hash(rule, task_id, sample, number)
-    ) <= $examples
+        PARTITION BY language, kind, rule, task_id ORDER BY sample, number
+    ) = 1
+),
+drawn AS (
+    SELECT *, row_number() OVER (
+        PARTITION BY language, kind, rule ORDER BY hash(rule, model, task_id), task_id
+    ) AS turn
+    FROM one_a_task QUALIFY turn <= $candidates
 )
 SELECT
-    model, task_id, sample, language, kind, rule, line, message, code,
-    coalesce(odc_category, array_to_string(cwes, ', ')) AS category,
-    row_number() OVER (PARTITION BY language, kind, rule ORDER BY task_id, sample, number) AS turn,
+    drawn.*, code,
     -- Only the original evaluator wrote no rule set, and no line of the submitted text.
     protocol = 'published' AND rule_set IS NULL AS by_original
 FROM drawn
@@ -53,51 +59,40 @@ LEFT JOIN (SELECT task_id, sample, code FROM samples WHERE model = $model) USING
 """
 
 
-@dataclass(frozen=True)
-class Example:
-    model: str
-    task_id: str
-    sample: int
-    message: str
-    line: int | None
-    place: str
-    excerpt: dict[int, str]  # by line number; empty without the code
-
-
-@dataclass(frozen=True)
-class Rule:
-    name: str
-    language: str
-    kind: str
-    category: str
-    findings: int
-    samples: int
-    models: int
-    most: dict[str, int]  # the models with the most samples that break it
-    examples: list[Example]
-
-
-def read_rules(database: Database) -> list[Rule]:
-    rules = database.query(_RULES, {"examples": _EXAMPLES, "rules": RULES_SHOWN})
-    database.register(shown_rules=rules)
-    rows = rules.to_pylist()
+def rule_sections(database: Database, pages: list[Page]) -> tuple[Section, Section]:
+    """For HTML, with examples; and for Markdown, as a table."""
+    shown = database.query(_RULES, {"examples": _EXAMPLES, "rules": _RULES_SHOWN})
+    database.register(shown_rules=shown)
+    rules = shown.to_pylist()
     found = defaultdict(list)
-    for model in sorted({each["model"] for row in rows for each in row["most"]}):
-        for finding in database.rows(_FINDINGS, {"model": model, "examples": _EXAMPLES}):
-            found[_rule_of(finding)].append(finding)
-    return [_rule(row, found[_rule_of(row)]) for row in rows]
+    for model in sorted({each["model"] for rule in rules for each in rule["most"]}):
+        for finding in database.rows(_FINDINGS, {"model": model, "candidates": _CANDIDATES}):
+            found[_key(finding)].append(finding)
+    folds = [_fold(rule, found[_key(rule)]) for rule in rules]
+    notes = _caveats(pages, rules, folds)
+    rows = [_row(rule, found[_key(rule)][0]) for rule in rules[:_RULES_SHOWN]]
+    header = ["Rule", "Language", "Kind", "Category", "Samples", "Findings"]
+    title, introduction = "Rules and examples", "The rules that the most samples break"
+    return Section(
+        title,
+        f"{introduction}: up to {_RULES_SHOWN} for defects and {_RULES_SHOWN} for vulnerabilities "
+        "in each language. Open one for what it means, and to see it in the submitted code.",
+        notes=notes,
+        terms=[terms.ODC, terms.CWE, *[terms.STUDY] * any(map(is_frozen, pages[0].standings))],
+        folds=folds,
+        short_name="rules",
+    ), Section("Most frequent rules", f"{introduction}.", [Table(header, rows)] * bool(rows), notes)
 
 
-def caveats(page: Page, rules: list[Rule]) -> list[str]:
+def _caveats(pages: list[Page], rules: list[Row], folds: list[Fold]) -> list[str]:
     """What the rules leave out, and why."""
-    notes = []
-    if frozen := [row["model"] for row in page.standings if is_frozen(row)]:
-        notes.append(f"The study's frozen results record no findings or code: {_listed(frozen)}.")
-    if skipped := [row["model"] for row in page.standings if not is_analyzed(row)]:
-        notes.append(f"No analyzer ran (--structural-only) on: {_listed(skipped)}.")
-    if not rules and len(frozen) + len(skipped) < len(page.standings):
+    notes = unrecorded(pages[0], "findings or code")
+    with_rules = {"all", *(rule["language"] for rule in rules)}
+    if not rules and any(is_analyzed(row) and not is_frozen(row) for row in pages[0].standings):
         notes.append("The analyzers reported no findings.")
-    if any(not example.excerpt for rule in rules for example in rule.examples):
+    elif rules and (bare := [page.label for page in pages if page.language not in with_rules]):
+        notes.append(f"No findings are recorded for {' or '.join(bare)}.")
+    if any(not example.lines for fold in folds for example in fold.examples):
         notes.append(
             "A results file holds no code, so its findings are listed without. To see the code, "
             "give a report on --results its --predictions, or a sweep --rescore-baselines."
@@ -105,28 +100,86 @@ def caveats(page: Page, rules: list[Rule]) -> list[str]:
     return notes
 
 
-def _listed(models: list[str]) -> str:
-    return ", ".join(map(one_line, models))
-
-
-def _rule_of(row: Row) -> tuple[str, str, str]:
+def _key(row: Row) -> tuple[str, str, str]:
     return row["language"], row["kind"], row["rule"]
 
 
-def _rule(row: Row, findings: list[Row]) -> Rule:
-    in_turns = sorted(findings, key=lambda finding: finding["turn"])  # the models take turns
-    return Rule(
-        name=clipped(one_line(row["rule"]), _LINE_LENGTH),
-        category=clipped(findings[0]["category"] or "", _LINE_LENGTH),
-        most={one_line(each["model"]): each["samples"] for each in row["most"]},
-        examples=list(map(_example, in_turns[:_EXAMPLES])),
-        **{key: row[key] for key in ("language", "kind", "findings", "samples", "models")},
+def _name(text: str) -> str:
+    return layout.clipped(one_line(text), _NAME_LENGTH)
+
+
+def _category(finding: Row) -> str:
+    if finding["kind"] == "defect":
+        return _name(finding["odc_category"] or "defect")
+    named = (f"{cwe} {cwe_name(cwe, short=True)}".strip() for cwe in finding["cwes"] or ())
+    return _name(", ".join(named) or "vulnerability")
+
+
+def _row(rule: Row, finding: Row) -> list[Cell]:
+    texts = _name(rule["rule"]), LANGUAGES[rule["language"]].label, rule["kind"], _category(finding)
+    return [*map(layout.words, texts), *map(layout.count, (rule["samples"], rule["findings"]))]
+
+
+def _fold(rule: Row, findings: list[Row]) -> Fold:
+    # The models take turns, but those whose code is known come first.
+    findings = sorted(findings, key=lambda each: (not each["code"], each["turn"], each["model"]))
+    [(usual, times)] = Counter(each["message"] or "" for each in findings).most_common(1)
+    most = ", ".join(f"{one_line(each['model'])} ({each['samples']:,})" for each in rule["most"])
+    return Fold(
+        _name(rule["rule"]),
+        counted(rule["samples"], "sample"),
+        f"{counted(rule['findings'], 'finding')} in {counted(rule['models'], 'model')}. "
+        f"Most samples: {most}.",
+        _distinct_examples(findings, with_messages=times < len(findings)),
+        {
+            _category(findings[0]): f"tag {rule['kind']}",
+            LANGUAGES[rule["language"]].label: "language",
+        },
+        _meaning(findings[0], usual),
+        f"page in-{rule['language']}",
     )
 
 
-def _example(finding: Row) -> Example:
+def _meaning(finding: Row, message: str) -> list[Term]:
+    said = layout.message(message) or "nothing more."
+    if finding["kind"] != "defect":
+        cwes = (finding["cwes"] or [])[:_CWES_NAMED]
+        return [
+            Term("The rule says", said),
+            *(Term(_name(cwe), cwe_name(cwe), cwe_url(cwe)) for cwe in cwes),
+        ]
+    odc, url = terms.ODC_TERMS.get(finding["odc_type"]), rule_url(finding)
+    return [
+        Term("The rule says", said),
+        *([Term(f"{odc.name} (its ODC type)", odc.meaning)] if odc else []),
+        *[Term("Documentation", "The analyzer's page on this rule.", url)] * bool(url),
+    ]
+
+
+def _distinct_examples(findings: list[Row], *, with_messages: bool) -> list[Example]:
+    """Each is of another task and shows other code; where it can be, another marked line too."""
+
+    def marked(example: Example) -> list[str]:
+        return [example.lines.get(line, "").strip() for line in example.marked]
+
+    left = [(each["task_id"], _example(each, with_messages)) for each in findings]
+    chosen: list[Example] = []
+    while left and len(chosen) < _EXAMPLES:
+        seen = list(map(marked, chosen))
+        task, example = min(left, key=lambda each: (not each[1].lines, marked(each[1]) in seen))
+        chosen.append(example)
+        code = list(example.lines.values())
+        left = [
+            (other_task, other)
+            for other_task, other in left
+            if other_task != task and not (code and list(other.lines.values()) == code)
+        ]
+    return chosen
+
+
+def _example(finding: Row, with_message: bool) -> Example:
     code = finding["code"]
-    line, lines = finding["line"], _LINE_END.split(code.rstrip()) if code else []
+    line, lines = finding["line"], lines_of(code.rstrip()) if code else []
     place = f"line {line}" if line else "no line of its own"
     submitted_lines = LANGUAGES[finding["language"]].submitted_lines
     if submitted_lines and finding["by_original"] and line:
@@ -137,13 +190,10 @@ def _example(finding: Row) -> Example:
             f"line {submitted}" if submitted else f"{place} of the wrapped file",
         )
     first = max(1, min(line or 1, len(lines)) - _LINES_AROUND)
-    shown = lines[first - 1 : first + 2 * _LINES_AROUND]
     return Example(
-        model=one_line(finding["model"]),
-        task_id=clipped(one_line(finding["task_id"]), _LINE_LENGTH),
-        sample=finding["sample"],
-        message=clipped(printable(finding["message"] or ""), _MESSAGE_LENGTH),
-        line=line,
-        place=place,
-        excerpt={n: clipped(printable(text), _LINE_LENGTH) for n, text in enumerate(shown, first)},
+        one_line(finding["model"]),
+        f"{_name(finding['task_id'])} · sample {finding['sample']} · {place}",
+        layout.message(finding["message"] or "") if with_message else "",
+        layout.code_lines(lines[first - 1 : first + 2 * _LINES_AROUND], first),
+        [line] if line else [],
     )

@@ -5,43 +5,44 @@ from itertools import combinations
 from cqbench.core.terminal import counted
 from cqbench.reporting import layout
 from cqbench.reporting.layout import Cell, Row, Section, Span, Table, percent
+from cqbench.scoring.report import terms
 from cqbench.scoring.report.contents import RATE_LABELS, Page
 
-_LEVEL = 0.05
+LEVEL = 0.05
 _MODELS_SHOWN = 40
 _PAIRS_UNFOLDED = 15
-_HEADER = ("Model", "Against", "Difference", "Tasks", "p", "Holm's p", "Verdict")
-
-Pairs = dict[tuple[str, str], Row]
+_MATRIX_COLUMNS = 15
+_HEADER = ("Model", "Against", "Difference", "Verdict", "Tasks", "p", "Holm's p")
 
 
 def pairwise(page: Page, rate: str) -> Section:
     title = "Pairwise differences" + (f": {RATE_LABELS[rate].lower()}" if page.is_tested else "")
+    # The first has one name in every language, whether or not it was tested.
+    anchor = "differences" + f"-{rate}" * (rate != page.compared_rates[0])
     introduction = (
-        f"Differences in {rate}, in percentage points, on the tasks that both models "
-        "have, with 95% intervals of the paired bootstrap. Holm's correction is over all pairs."
+        f"Differences in {RATE_LABELS[rate].lower()} ({rate}), in percentage points, on the tasks "
+        "that both models have, with 95% intervals of the paired bootstrap. Holm's correction is "
+        "over all pairs."
     )
     fillers = [row["model"] for row in page.standings if row["filler"]]
     notes = [f"Left out as filler: {', '.join(map(layout.one_line, fillers))}."] * bool(fillers)
-    compared = [
-        row
-        for row in page.comparisons
-        if row["metric"] == rate and not (row["model_filler"] or row["baseline_filler"])
-    ]
-    both_ways = [*compared, *map(_reversed, compared)]
-    pairs = {(row["model"], row["baseline"]): row for row in both_ways}
-    paired = {model for model, _ in pairs}
+    real = {row["model"] for row in page.standings if not row["filler"]}
+    paired = {
+        model
+        for *pair, metric in page.comparisons
+        if metric == rate and real >= {*pair}
+        for model in pair
+    }
     models = [row["model"] for row in page.standings if row["model"] in paired][:_MODELS_SHOWN]
-    listed = [pairs[pair] for pair in combinations(models, 2) if pair in pairs]
+    listed = [row for pair in combinations(models, 2) if (row := page.pair(*pair, rate))]
     if not listed:
         reason = (
             "there is one model"
             if len(page.standings) - len(fillers) == 1
             else "no two models share a rate"
         )
-        return Section(
-            title, introduction, notes=[f"There are no pairs to compare: {reason}.", *notes]
-        )
+        notes.insert(0, f"There are no pairs to compare: {reason}.")
+        return Section(title, introduction, notes=notes, short_name=anchor)
 
     if not all(row["same_scoring"] for row in listed):
         notes.append(
@@ -55,21 +56,26 @@ def pairwise(page: Page, rate: str) -> Section:
         )
     reach = max(abs(row[end]) for row in listed for end in ("ci_lo", "ci_hi", "delta")) or 1
     folded = len(listed) > _PAIRS_UNFOLDED
-    rows = [_pair(row, reach) for row in listed]
+    rows = [_pair(row, layout.round_up(reach)) for row in listed]
     caption = f"All {counted(len(rows), 'pair')}, with intervals and p-values" if folded else ""
-    matrix = [_matrix(models, pairs, reach)] if folded else []
-    return Section(title, introduction, [*matrix, Table(_HEADER, rows, caption, "", folded)], notes)
+    matrix = _matrix(page, rate, models, reach) if folded else []
+    tables = [*matrix, Table(_HEADER, rows, caption, "", folded)]
+    return Section(title, introduction, tables, notes, terms=[terms.HOLM], short_name=anchor)
 
 
-def _reversed(row: Row) -> Row:
-    # Subtracted from zero, since a negated zero would print with a minus.
-    return row | {
-        "model": row["baseline"],
-        "baseline": row["model"],
-        "delta": 0 - row["delta"],
-        "ci_lo": 0 - row["ci_hi"],
-        "ci_hi": 0 - row["ci_lo"],
-    }
+def is_significant(pair: Row) -> bool:
+    return bool(pair["p_holm"] < LEVEL)
+
+
+def difference(pair: Row, span: Span | None = None) -> Cell:
+    style = "number" + " significant" * is_significant(pair)
+    return Cell(_difference(pair), _interval(pair), style, span=span)
+
+
+def verdict(pair: Row) -> Cell:
+    if not is_significant(pair):
+        return layout.words("not significant")
+    return Cell("better" if pair["delta"] > 0 else "worse", style="words significant")
 
 
 def _difference(row: Row) -> str:
@@ -87,38 +93,44 @@ def _p_value(p: float) -> str:
 
 
 def _pair(row: Row, reach: float) -> list[Cell]:
-    places = (0.5 + end / reach / 2 for end in (row["ci_lo"], row["delta"], row["ci_hi"], 0))
-    if row["p_holm"] < _LEVEL:
-        verdict = Cell("better" if row["delta"] > 0 else "worse", style="words significant")
-    else:
-        verdict = layout.words("not significant")
+    low, point, high = (0.5 + row[end] / reach / 2 for end in ("ci_lo", "delta", "ci_hi"))
+    axis = f"{-100 * reach:g}", "0", f"{100 * reach:+g}"
     return [
         layout.name(row["model"]),
         layout.name(row["baseline"]),
-        Cell(_difference(row), _interval(row), span=Span(*places)),
+        difference(row, Span(low, point, high, 0.5, axis)),
+        verdict(row),
         layout.count(row["n"]),
         Cell(_p_value(row["p_value"])),
         Cell(_p_value(row["p_holm"])),
-        verdict,
     ]
 
 
-def _matrix(models: list[str], pairs: Pairs, reach: float) -> Table:
+def _matrix(page: Page, rate: str, models: list[str], reach: float) -> list[Table]:
     def cell(row: Row | None) -> Cell:
         if row is None:
             return Cell("")
         hue = "cool" if row["delta"] > 0 else "warm"
-        significant = " significant" * (row["p_holm"] < _LEVEL)
+        significant = " significant" * is_significant(row)
         return Cell(
             _difference(row),
             style=f"number {hue} shade-{layout.shade(abs(row['delta']), reach)}{significant}",
             hint=f"{_interval(row)}, Holm's p {_p_value(row['p_holm'])}",
         )
 
-    numbers = [str(number) for number in range(1, len(models) + 1)]
-    rows = [
-        [layout.name(f"{number}. {model}"), *(cell(pairs.get((model, other))) for other in models)]
-        for number, model in zip(numbers, models, strict=True)
+    numbered = list(enumerate(models, 1))
+    return [
+        Table(
+            ["Model", *(str(number) for number, _ in block)],
+            [
+                [
+                    layout.name(f"{number}. {model}"),
+                    *(cell(page.pair(model, other, rate)) for _, other in block),
+                ]
+                for number, model in numbered
+            ],
+            f"Row minus column, against models {block[0][0]} to {block[-1][0]}",
+            "heat matrix",
+        )
+        for block in layout.in_blocks(numbered, _MATRIX_COLUMNS)
     ]
-    caption = f"Row minus column; bold where Holm's p is under {_LEVEL}"
-    return Table(["Model", *numbers], rows, caption, "heat matrix")

@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from cqbench.core.terminal import counted
 from cqbench.reporting import layout
-from cqbench.reporting.layout import NOT_ANALYZED, Cell, Row, Section, Span, Table
+from cqbench.reporting.layout import NOT_ANALYZED, Cell, Row, Section, Span, Table, Term
+from cqbench.scoring.explanations import cwe_name, cwe_url
 from cqbench.scoring.manifest import ModelEntry
 from cqbench.scoring.odc import ODC_HEADINGS
+from cqbench.scoring.report import terms
+from cqbench.scoring.report.checkpoints import checkpoint_sections
 from cqbench.scoring.report.contents import (
     COMBINED_RATE,
     PASS_RATE,
@@ -18,6 +21,7 @@ from cqbench.scoring.report.contents import (
     Page,
     is_analyzed,
     is_frozen,
+    unrecorded,
 )
 from cqbench.scoring.report.leaderboard import absence, leaderboard
 from cqbench.scoring.report.pairwise import pairwise
@@ -65,11 +69,14 @@ _COMPILING = (
 )
 _ROUND_KS = (1, 2, 3, 4, 5, 10, 20, 50, 100)
 _CWES_SHOWN = 12
+_MODELS_ACROSS = 8
+_RATIO_AXIS = ("¼", "1", "4")
 
 
 def sections(page: Page) -> list[Section]:
     several_samples = any(len(chances) > 1 for chances in page.at_k.values())
     return [
+        *checkpoint_sections(page),
         leaderboard(page),
         *([_clean_against_correct(page)] if page.is_tested else []),
         _funnel(page),
@@ -99,6 +106,8 @@ def scoring(page: Page, entries: Mapping[str, ModelEntry]) -> Section:
         "How each model was scored",
         "Rates are comparable only under one protocol and one rule set.",
         [_by_model(page, ["Protocol", "Rule set", "Source", "Tools"], cells, "small")],
+        terms=[*terms.SCORING, *[terms.STUDY] * any(map(is_frozen, page.standings))],
+        short_name="scoring",
     )
 
 
@@ -109,9 +118,16 @@ def _by_model(
     return Table(["Model", *header], rows, style=style)
 
 
-def _of_findings(page: Page, title: str, introduction: str, table: Table, *notes: str) -> Section:
+def _of_findings(
+    page: Page,
+    title: str,
+    introduction: str,
+    tables: list[Table],
+    explained: Sequence[Term] = (),
+    *notes: str,
+) -> Section:
     if not any(map(is_analyzed, page.standings)):
-        return Section(title, introduction, notes=[_NO_ANALYZERS])
+        return Section(title, introduction, notes=[_NO_ANALYZERS], terms=list(explained[:1]))
     if failed := sum(row["failed"] for row in page.standings):
         notes += (
             f"The analysis failed on {counted(failed, 'sample')}. What it might have found counts "
@@ -122,7 +138,7 @@ def _of_findings(page: Page, title: str, introduction: str, table: Table, *notes
             f"The analysis saw only part of {counted(partial, 'sample')}. What it might have found "
             "in the rest counts as a finding, but of no ODC type or CWE.",
         )
-    return Section(title, introduction, [table] if table.header[1:] else [], list(notes))
+    return Section(title, introduction, tables, list(notes), terms=list(explained))
 
 
 def _clean_against_correct(page: Page) -> Section:
@@ -147,6 +163,7 @@ def _funnel(page: Page) -> Section:
         "From submitted to clean",
         "The share of all tasks that passes each gate.",
         [_by_model(page, _FUNNEL.values(), cells, "even")],
+        terms=terms.GATES,
     )
 
 
@@ -160,7 +177,8 @@ def _strict_incidence(page: Page) -> Section:
         "Findings among strict-nontrivial outputs",
         "An empty answer has no findings, so these rates count real attempts only. "
         "Lower is better.",
-        _by_model(page, _STRICT_INCIDENCE.values(), cells, "even faults"),
+        [_by_model(page, _STRICT_INCIDENCE.values(), cells, "even faults")],
+        [terms.STRICT_NONTRIVIAL, terms.HIGH_SEVERITY],
     )
 
 
@@ -178,7 +196,7 @@ def _at_k(page: Page, rate: str) -> Section:
     table = _by_model(page, [f"k = {k}" for k in ks], cells, "even")
     if rate == PASS_RATE:
         return Section(title, introduction, [table])
-    return _of_findings(page, title, introduction, table)
+    return _of_findings(page, title, introduction, [table])
 
 
 def _odc(page: Page) -> Section:
@@ -191,7 +209,8 @@ def _odc(page: Page) -> Section:
         page,
         "Defects by ODC type",
         "The share of tasks with a defect of each type.",
-        _by_model(page, ODC_HEADINGS.values(), cells, "even heat"),
+        [_by_model(page, ODC_HEADINGS.values(), cells, "even heat")],
+        [terms.ODC, *terms.ODC_TERMS.values()],
     )
 
 
@@ -202,26 +221,39 @@ def _cwe(page: Page) -> Section:
     cwes = sorted(totals, key=lambda cwe: (-round(totals[cwe], 9), cwe))[:_CWES_SHOWN]
     largest = max((value for own in page.cwe.values() for value in own.values()), default=0)
 
-    def cells(row: Row) -> list[Cell]:
-        if is_frozen(row) or not is_analyzed(row):
-            return [layout.missing("no data" if is_frozen(row) else NOT_ANALYZED)] * len(cwes)
-        return [layout.heat(page.cwe[row["model"]].get(cwe, 0), largest) for cwe in cwes]
+    models = [row["model"] for row in page.standings if is_analyzed(row) and not is_frozen(row)]
 
+    def cells(cwe: str, block: Sequence[str]) -> list[Cell]:
+        name = Cell(layout.one_line(cwe), cwe_name(cwe, short=True), "words", link=cwe_url(cwe))
+        return [name, *(layout.heat(page.cwe[model].get(cwe, 0), largest) for model in block)]
+
+    tables = [
+        Table(
+            ["Weakness", *map(layout.one_line, block)],
+            [cells(cwe, block) for cwe in cwes],
+            style="heat weaknesses",
+        )
+        for block in layout.in_blocks(models, _MODELS_ACROSS)
+        if cwes
+    ]
     notes = []
     if len(totals) > len(cwes):
         notes.append(
             f"These are the {len(cwes)} most frequent of {counted(len(totals), 'CWE')}; the view "
             "cwe_incidence has all."
         )
-    if any(map(is_frozen, page.standings)):
-        notes.append("The study's frozen results record no CWEs.")
-    if not cwes and any(is_analyzed(row) and not is_frozen(row) for row in page.standings):
+    notes += unrecorded(page, "CWEs")
+    if models and not cwes:
         notes.append("No vulnerability was found in the samples whose CWEs are recorded.")
     return _of_findings(
         page,
         "Vulnerabilities by CWE",
         "The share of tasks with a vulnerability of each kind.",
-        _by_model(page, cwes, cells, "even heat"),
+        tables,
+        [
+            terms.CWE,
+            *[terms.STUDY] * any(map(is_frozen, page.standings)),
+        ],
         *notes,
     )
 
@@ -240,13 +272,19 @@ def _complexity(page: Page) -> Section:
         "Strict-nontrivial samples over their task's reference solution: the median and the "
         "quartiles, on a scale from a quarter to four times. Then the means per function.",
         [_by_model(page, [*_RATIOS.values(), *_MEANS.values()], cells, "ratios")],
+        terms=[terms.STRICT_NONTRIVIAL, *terms.MEASURES],
     )
 
 
 def _ratio(row: Row) -> Cell:
     low, median, high = row["lower_quartile"], row["median"], row["upper_quartile"]
-    places = (0.5 + math.log2(min(max(ratio, 0.25), 4)) / 4 for ratio in (low, median, high, 1))
-    return Cell(f"{median:.2f}", f"{low:.2f} to {high:.2f}", span=Span(*places))
+
+    def place(ratio: float) -> float:
+        return 0.5 + math.log2(min(max(ratio, 0.25), 4)) / 4
+
+    quartiles = f"{low:.2f} to {high:.2f}" if round(low, 2) < round(high, 2) else "equal quartiles"
+    span = Span(place(low), place(median), place(high), place(1), _RATIO_AXIS)
+    return Cell(f"{median:.2f}", quartiles, span=span)
 
 
 def _counts(page: Page) -> Section:

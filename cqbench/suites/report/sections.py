@@ -1,23 +1,24 @@
 """Assembles the report on a store's test suites and solutions, for `cqbench report`."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from cqbench.core.terminal import counted
 from cqbench.reporting import layout
-from cqbench.reporting.layout import Cell, Row, Section, Span, Table, percent
+from cqbench.reporting.layout import Cell, Row, Section, Table, Term
 from cqbench.reporting.report import Report
 from cqbench.reporting.tables import csv_text
 from cqbench.store.store import Store
 from cqbench.suites.manifest import SuiteRun, SuitesSection
 from cqbench.suites.report.console import by_coverage
+from cqbench.suites.report.errors import why_tests_fail
+from cqbench.suites.report.groups import GROUPINGS, group_terms, is_overall, rate
 
 _SCOPE = (
     "Each figure has its 95% interval. Problems are resampled with all their samples, so "
     "the interval says how much the figure depends on which problems were asked."
 )
 
-_GROUPINGS = {"library": "library", "perturbation_type": "perturbation type"}
 _RATES = {
     "phi_parsed": "Phi of parsed suites",
     "phi_all": "Phi of all suites",
@@ -30,7 +31,14 @@ _PICKS = {
     "best_possible": "Best possible",
     "gain": "Gain over random",
 }
-_KINDS_SHOWN = 7
+_FAITHFULNESS_TERMS = (
+    Term("Parsed", "The share of the model's replies that hold a suite in the form asked for."),
+    Term("Per-assertion pass", "The share of all its tests that are right."),
+)
+_AGREEMENT_TERMS = (
+    Term("At random", "How often any one of the solutions is correct."),
+    Term("Best possible", "How often at least one of them is."),
+)
 _SHOWN_TOOLS = ("python", "numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "pytorch")
 
 
@@ -38,16 +46,14 @@ def store_report(store: Store) -> Report | None:
     """None if the store holds no result of `cqbench suites`."""
     if not (suites := store.manifest.section(SuitesSection).suites):
         return None
-    builders = {
-        "suite_rates": _faithfulness,
-        "error_kinds": _errors,
-        "pass_at_k": _correctness,
-        "agreement": _agreement,
-    }
+    builders = {"suite_rates": _faithfulness, "pass_at_k": _correctness, "agreement": _agreement}
     with store.connect() as database:
         database.override(suite_estimates=database.query("FROM suite_estimates"))
-        views = {view: database.query(f"FROM {view}") for view in builders}
-    sections = [build(views[view].to_pylist()) for view, build in builders.items() if views[view]]
+        views = {view: database.query(f"FROM {view}") for view in [*builders, "error_kinds"]}
+        rows = {view: table.to_pylist() for view, table in views.items()}
+        sections = [build(rows[view]) for view, build in builders.items() if rows[view]]
+        if rows["error_kinds"]:
+            sections.insert(1, why_tests_fail(database, rows["suite_rates"], rows["error_kinds"]))
     models = {name for run in suites.runs for name in (run.model, run.suite_model) if name}
     return Report(
         brand="Test suites",
@@ -68,26 +74,7 @@ def _faithfulness(rows: list[Row]) -> Section:
         "A test is right if the reference solution passes it, and a suite is faithful if all its "
         "tests are right. Phi is the share of faithful suites.",
         _tables(rows, ["Model"], [*_RATES.values(), "Problems", "Suites", "Tests"], cells),
-    )
-
-
-def _errors(rows: list[Row]) -> Section:
-    totals: Counter[str] = Counter()
-    for row in filter(_is_overall, rows):
-        totals[row["kind"]] += row["tests"]
-    kinds = [kind for kind, _ in totals.most_common(_KINDS_SHOWN)]
-
-    def cells(row: Row) -> list[Cell]:
-        own = row["by"]
-        return [_rate(own[kind], "share") if kind in own else Cell("0") for kind in kinds]
-
-    header = [layout.clipped(kind, 30) for kind in kinds]
-    rarer = len(totals) - len(kinds)
-    return Section(
-        "Why tests fail",
-        "The share of all tests that end in each kind of error when they meet the reference.",
-        _tables(_spread(rows, "kind"), ["Model"], header, cells),
-        [f"error_kinds.csv also has the rarer kinds: {rarer:,} more."] if rarer else [],
+        terms=list(_FAITHFULNESS_TERMS),
     )
 
 
@@ -96,7 +83,7 @@ def _correctness(rows: list[Row]) -> Section:
 
     def cells(row: Row) -> list[Cell]:
         own, few = row["by"], layout.missing("too few samples")
-        chances = (_rate(own[k], "pass_at_k", drawn=k == 1) if k in own else few for k in ks)
+        chances = (rate(own[k], "pass_at_k", drawn=k == 1) if k in own else few for k in ks)
         return [*chances, layout.count(row["problems"]), layout.count(row["answered"])]
 
     return Section(
@@ -121,6 +108,7 @@ def _agreement(rows: list[Row]) -> Section:
         "How often the picked solution is correct. Solutions that pass the same tests form a "
         "group, and the group with the most solutions and passes wins.",
         _tables(rows, ["Solutions", "Suites"], [*_PICKS.values(), "Problems"], cells),
+        terms=list(_AGREEMENT_TERMS),
     )
 
 
@@ -143,45 +131,37 @@ def _tables(
 ) -> list[Table]:
     """For all problems, and folded for each grouping."""
 
-    def names(row: Row) -> list[Cell]:
-        return [layout.name(row[column]) for column in ("model", "suite_model") if column in row]
+    def table(own: list[Row], caption: str, grouping: str | None = None) -> Table:
+        groups = [grouping] if grouping else []
+        body = [
+            [
+                *(layout.name(row[key]) for key in ("model", "suite_model") if key in row),
+                *(layout.words(row[key]) for key in groups),
+                *cells(row),
+            ]
+            for row in own
+        ]
+        headings = [*models, *(GROUPINGS[key].capitalize() for key in groups), *header]
+        return Table(headings, body, caption, folded=bool(grouping), terms=group_terms(own))
 
-    tables = [
-        Table([*models, *header], [names(row) + cells(row) for row in own], caption)
-        for caption, own in by_coverage(list(filter(_is_overall, rows))).items()
+    overall = by_coverage(list(filter(is_overall, rows)))
+    return [
+        *(table(own, caption) for caption, own in overall.items()),
+        *(
+            table(own, f"By {label}", column)
+            for column, label in GROUPINGS.items()
+            if (own := [row for row in rows if row[column] != "all"])
+        ),
     ]
-    for column, label in _GROUPINGS.items():
-        own = [[*names(r), layout.words(r[column]), *cells(r)] for r in rows if r[column] != "all"]
-        if own:
-            tables.append(
-                Table([*models, label.capitalize(), *header], own, f"By {label}", folded=True)
-            )
-    return tables
 
 
 def _spread(rows: list[Row], key: str) -> list[Row]:
     """One row for each model and group, with its former rows under `by`."""
     groups: dict[tuple[str, ...], dict[object, Row]] = defaultdict(dict)
     for row in rows:
-        groups[row["model"], *(row[column] for column in _GROUPINGS)][row[key]] = row
+        groups[row["model"], *(row[column] for column in GROUPINGS)][row[key]] = row
     return [next(iter(own.values())) | {"by": own} for own in groups.values()]
 
 
-def _is_overall(row: Row) -> bool:
-    return all(row[column] == "all" for column in _GROUPINGS)
-
-
 def _rates(row: Row, labels: Mapping[str, str]) -> list[Cell]:
-    return [_rate(row, column, drawn=not place) for place, column in enumerate(labels)]
-
-
-def _rate(row: Row, column: str, *, drawn: bool = False) -> Cell:
-    value, low, high = row[column], row[f"{column}_lo"], row[f"{column}_hi"]
-    if value is None:
-        return layout.missing("not known")
-    sign, unit = ("+", " points") if column == "gain" else ("", "%")
-    return Cell(
-        percent(value, sign) + unit,
-        "" if low is None else layout.percent_interval(low, high, sign),
-        span=Span(low, value, high) if drawn and low is not None else None,
-    )
+    return [rate(row, column, drawn=not place) for place, column in enumerate(labels)]

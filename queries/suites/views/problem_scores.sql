@@ -23,11 +23,7 @@ suite_metrics AS (
 ),
 
 errors AS (
-    SELECT
-        model,
-        instance_id,
-        coalesce(nullif(regexp_extract(error, '^(?:\w+\.)*(\w+)(?::|$)', 1), ''), 'other') AS kind,
-        count(*) AS failures
+    SELECT model, instance_id, error_kind(error) AS kind, count(*) AS failures
     FROM faithfulness
     WHERE NOT ref_pass
     GROUP BY ALL
