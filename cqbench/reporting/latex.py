@@ -54,14 +54,14 @@ _LIGATURE = re.compile(r"([-',])(?=\1)")
 _MINUS = re.compile(r"(?<![\w}])-(?=\d)")
 _EXPONENT = re.compile(r"(?<=\d)e-0?(\d+)$")
 # A line may break after each piece of a long name.
-_PIECE = re.compile(r"[0-9A-Za-z.]{1,12}[^\w ]?_?|.")
+_PIECE = re.compile(r"[0-9A-Za-z.]{1,12}\W?_?|.")
 
 # In characters of \footnotesize type. A table past these is cut in parts, since a float cannot
 # be larger than a page of the class `article`.
 _PAGE_WIDTH, _PAGE_LINES = 84, 44
 _TEXT_WIDTH, _HEADING_WIDTH, _GAP = 20, 10, 2
 _TEXT_COLUMN = r"p{10em}"
-_RAGGED = r"\rightskip=0pt plus 1fil\relax "  # \raggedright would redefine the end of a row
+_DETAIL_SIZE = 0.85
 
 
 @lru_cache(maxsize=4096)
@@ -83,10 +83,10 @@ def table(source: Table, label: str, caption: str = "") -> str:
     ]
     label = re.sub(r"[^A-Za-z0-9:-]", "-", label)
     first = f"\\caption{{{escaped(caption or source.caption)}}}\n\\label{{tab:{label}}}"
-    later = f"Table~\\ref{{tab:{label}}}, continued.\\par\\smallskip"
+    later = "Table~\\thetable, continued.\\par"
     floats = (
         f"\\begin{{table}}[htbp]\n\\centering\n{later if number else first}\n"
-        f"\\footnotesize\n\\setlength{{\\tabcolsep}}{{4pt}}\n{part}\\end{{table}}\n"
+        f"\\smallskip\\footnotesize\n\\setlength{{\\tabcolsep}}{{4pt}}\n{part}\\end{{table}}\n"
         for number, part in enumerate(parts)
     )
     # LaTeX can hold only so many floats that wait for a page.
@@ -125,8 +125,9 @@ def _lines(text: str) -> int:
 
 
 def _width(heading: str, cells: Sequence[Cell]) -> int:
-    texts = [*_heading_lines(heading), *(t for cell in cells for t in (cell.text, cell.detail))]
-    return max(map(_length, texts))
+    texts = [*_heading_lines(heading), *(cell.text for cell in cells)]
+    details = (round(_DETAIL_SIZE * _length(cell.detail)) for cell in cells)
+    return max([*map(_length, texts), *details])
 
 
 def _column_groups(source: Table) -> Iterator[list[int]]:
@@ -193,18 +194,23 @@ def _number(text: str) -> str:
 
 
 def _text(text: str, cell: Cell, alignment: str) -> str:
-    if alignment == _TEXT_COLUMN:
+    if alignment == _TEXT_COLUMN and _lines(text) > 1:
         return r"\allowbreak{}".join(map(escaped, _PIECE.findall(one_line(text))))
     return escaped(text) if _is_text(cell) else _number(text)
+
+
+def _ragged(text: str, alignment: str) -> str:
+    """LaTeX's own command for this would redefine the end of a row."""
+    return r"\rightskip=0pt plus 1fil\relax " * (alignment == _TEXT_COLUMN and _lines(text) > 1)
 
 
 def _content(cell: Cell, alignment: str) -> str:
     text = _text(cell.text, cell, alignment)
     if "significant" in cell.style.split():
         text = f"\\textbf{{{text}}}$^{{*}}$"
-    return _RAGGED * (alignment == _TEXT_COLUMN) + text
+    return _ragged(cell.text, alignment) + text
 
 
 def _detail(cell: Cell, alignment: str) -> str:
-    text = f"\\scriptsize {_text(cell.detail, cell, alignment)}"
-    return _RAGGED * (alignment == _TEXT_COLUMN) + text if cell.detail else ""
+    text = _text(cell.detail, cell, alignment)
+    return text and f"{_ragged(cell.detail, alignment)}\\scriptsize {text}"

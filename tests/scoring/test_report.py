@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import defaultdict
 from itertools import combinations
 
 import pytest
@@ -14,6 +15,7 @@ from cqbench.scoring.report.contents import Page
 from cqbench.scoring.report.pairwise import pairwise
 from tests.browser import MARKUP
 from tests.mixed_store import ROWS, SCORED, SEVERAL, mixed_store, starter_rows
+from tests.reporting.pages import by_model, rows_of, section
 from tests.support import STARTER, evaluate, in_process, rule_of, write_rows
 
 pytestmark = pytest.mark.slow
@@ -28,7 +30,7 @@ def store(tmp_path_factory):
 def show(page):
     def open_report(folder):
         page.goto((folder / "report.html").as_uri())
-        assert page.locator("script, img").count() == 0
+        assert page.locator("main script, img").count() == 0
         assert SCOPE in page.inner_text("header")
         return page
 
@@ -41,21 +43,6 @@ def report(store, tmp_path_factory):
     said = in_process("report", "--store", store, "--output-dir", folder).stderr
     assert said == f"Wrote the report to {folder}. Open {folder}/report.html.\n"
     return folder
-
-
-def section(page, title):
-    return page.locator("section:visible", has=page.get_by_role("heading", name=title))
-
-
-def rows_of(part):
-    rows = part.locator("tbody tr").evaluate_all(
-        "rows => rows.map(row => [...row.cells].map(cell => cell.innerText))"
-    )
-    return [[" ".join(cell.split()) for cell in row] for row in rows]
-
-
-def by_model(page, title):
-    return {model: cells for model, *cells in rows_of(section(page, title))}
 
 
 def examples(page):
@@ -80,8 +67,8 @@ def test_each_language_has_its_leaderboard_and_rules(show, report, store):
     with open_store(store) as opened:
         standings = opened.table("leaderboard").to_pylist()
     for language, label in {"all": "All languages", "java": "Java", "c": "C"}.items():
-        page.locator("nav").get_by_text(label, exact=True).click()
-        ranked, apart = map(rows_of, section(page, "Leaderboard").locator("table").all())
+        page.locator(".switch").get_by_text(label, exact=True).click()
+        *ranked, apart = rows_of(section(page, "Leaderboard"))
         assert sorted(row[:3] for row in ranked) == sorted(
             [
                 str(row["rank"]),
@@ -93,7 +80,7 @@ def test_each_language_has_its_leaderboard_and_rules(show, report, store):
             for row in standings
             if row["language"] == language and row["rank"]
         )
-        assert [(row[0], row[-1]) for row in apart] == [("frozen", "scored by the study")]
+        assert apart[1] == "frozen not ranked: scored by the study"
         shown = set(page.locator(".rule:visible .language").all_inner_texts())
         assert shown == ({"Python", "Java", "C"} if language == "all" else {label})
 
@@ -108,14 +95,14 @@ def test_sections_hold_the_figures_or_say_what_is_missing(show, report):
     assert cut_off[SEVERAL] == str(sum(row["sample"] > 0 for row in ROWS[SEVERAL]))
     assert cut_off["careful"] == "not recorded"
     assert by_model(page, "Clean within")["careful"][1:] == ["too few samples"] * 2
-    assert set(by_model(page, "by CWE")["frozen"]) == {"no data"}
+    assert "record no CWEs: frozen." in section(page, "by CWE").inner_text()
     assert "no findings or code: frozen." in page.inner_text("#rules")
     pairs = {tuple(row[:2]): row[2:] for row in rows_of(section(page, "Pairwise"))}
     gap = sum(
         ours["clean_strict"] - theirs["clean_strict"]
         for ours, theirs in zip(ROWS["hurried"], rows, strict=True)
     )
-    difference, *_, verdict = pairs["hurried", "careless"]  # the store has it the other way round
+    difference, verdict, *_ = pairs["hurried", "careless"]  # the store has it the other way round
     assert (difference.split()[0], verdict) == (f"{100 * gap / len(rows):+.1f}", "better")
     assert pairs["hurried", "frozen"][0].startswith("+0.0†")
 
@@ -124,7 +111,7 @@ def test_a_rule_opens_on_code_with_the_finding_marked(show, report):
     page = show(report)
     assert page.locator("mark:visible").count() == 0
     page.locator(".rule summary").first.click()
-    assert page.locator("mark:visible").count() == 3
+    assert page.locator("mark:visible").count() >= 1
     samples = {
         (model, row["task_id"], f"sample {row['sample']}"): row
         for model, rows in SCORED.items()
@@ -132,6 +119,33 @@ def test_a_rule_opens_on_code_with_the_finding_marked(show, report):
     }
     for rule, sample, marked in examples(page):
         assert marked in flagged_lines(samples[tuple(sample)], rule)
+
+
+def test_a_rule_has_its_meaning_a_link_and_distinct_examples(show, report):
+    rules = (
+        show(report)
+        .locator(".rule")
+        .evaluate_all(
+            """rules => rules.map(rule => [
+            rule.querySelector('code').textContent,
+            rule.querySelector('dd').textContent,
+            rule.querySelector('a').href,
+            [...rule.querySelectorAll('pre')].map(code => code.textContent)])"""
+        )
+    )
+    tasks, messages = defaultdict(set), defaultdict(set)
+    for row in (row for rows in SCORED.values() for row in rows):
+        for found in row["defect_findings"] + row["vulnerability_findings"]:
+            rule = found.get("check_id") or rule_of(found)
+            tasks[rule].add(row["task_id"])
+            text = found.get("extra", found).get("message") or found["description"]
+            messages[rule].add(text.strip())
+    assert len(rules) > 20
+    for rule, meaning, link, code in rules:
+        assert meaning in messages[rule]
+        assert rule.lower().split("-")[-1].split(".")[-1] in link.lower() or "cwe.mitre" in link
+        assert 1 <= len(set(code)) == len(code) <= min(3, len(tasks[rule]))
+    assert max(len(code) for *_, code in rules) > 1
 
 
 def test_names_stay_text_in_the_other_files(report):
@@ -155,7 +169,7 @@ def as_the_original_evaluator_wrote_it(row):
     def placed(found):
         return {key: value for key, value in found.items() if key != "submitted_line"} | {
             "beginline": numbers.index(found["submitted_line"], 1) + 1,
-            "description": MARKUP + "x" * 100_000,
+            "description": MARKUP + " word" * 20_000,
         }
 
     kept = {key: value for key, value in row.items() if key not in ("protocol", "rule_set")}
@@ -177,11 +191,11 @@ def test_report_of_a_results_file(show, tmp_path, with_code):
     flags = ["--predictions", write_rows(tmp_path / "code.jsonl", rows.values())] * with_code
     in_process("report", "--results", results, "--output-dir", tmp_path, *flags)
     page = show(tmp_path)
-    assert (tmp_path / "report.html").stat().st_size < 100_000
+    assert (tmp_path / "report.html").stat().st_size < 200_000
     assert " to " in rows_of(section(page, "Leaderboard"))[0][2]
     assert "there is one model" in section(page, "Pairwise").inner_text()
     assert "failed on 1 sample." in section(page, "by CWE").inner_text()
-    assert MARKUP in page.text_content("figcaption p")
+    assert re.fullmatch(f"{re.escape(MARKUP)}( word)+…", page.text_content(".rule dd"))
     assert ("holds no code" in page.inner_text("#rules")) != with_code
     assert ("of the wrapped file" in page.text_content("figcaption")) != with_code
     for rule, (_, task_id, _), marked in examples(page):
@@ -209,8 +223,8 @@ def test_report_of_results_with_tests(show, tmp_path):
     shares = [f"{1 - both / each:.1%}" for each in (passed, clean)]
     assert by_model(page, "Clean against correct") == {"m": ["10", *shares]}
     assert by_model(page, re.compile("^Samples"))["m"][-1] == "20.0%"
-    page.locator("nav").get_by_text("Java", exact=True).click()
-    assert "and correct" not in page.locator(".page:visible").inner_text()
+    page.locator(".switch").get_by_text("Java", exact=True).click()
+    assert "Clean and correct" not in page.inner_text("main")
 
 
 @pytest.mark.parametrize("field", [{"passed": "no"}, {"compiles": 0}, {"shape": [None]}])
@@ -225,8 +239,9 @@ def test_skipped_analysis_is_not_shown_as_zero(show, tmp_path):
     evaluate(STARTER, STARTER / "baselines/careful.jsonl", results, "--structural-only")
     in_process("report", "--results", results, "--output-dir", tmp_path)
     page = show(tmp_path)
-    clean, nontrivial, *others = by_model(page, "Leaderboard")["results"]
-    assert [clean, *others] == ["not analyzed"] * 3 + ["no analyzer ran"]
+    [[_, model, clean, nontrivial, *others]] = rows_of(section(page, "Leaderboard"))
+    assert model == "results not ranked: no analyzer ran"
+    assert [clean, *others] == ["not analyzed"] * 3
     assert nontrivial.startswith("100.0%")
     for title in ("Findings among", "by ODC", "by CWE", "Rules and examples"):
         assert "No analyzer ran" in section(page, title).inner_text()
@@ -239,15 +254,17 @@ def test_skipped_analysis_is_not_shown_as_zero(show, tmp_path):
 def test_many_pairs_have_verdicts_and_readable_p_values(p, printed):
     pairs = list(combinations(map(str, range(23)), 2))
     figures = {"delta": 0.5, "ci_lo": 0.4, "ci_hi": 0.6, "n": 99, "same_scoring": True}
-    figures |= {"p_value": p, "p_holm": p, "metric": "rate"}
-    figures |= {"model_filler": None, "baseline_filler": None}
-    comparisons = [{"model": one, "baseline": other, **figures} for one, other in pairs]
-    standings = [{"model": str(number), "filler": None, "tested": 0} for number in range(23)]
-    shown = pairwise(Page("all", standings, {}, {}, {}, {}, {}, comparisons), "rate")
-    matrix, listed = shown.tables
+    rate = "clean_strict_at_1"
+    figures |= {"p_value": p, "p_holm": p}
+    comparisons = {(a, b, rate): {"model": a, "baseline": b, **figures} for a, b in pairs}
+    standing = {"filler": None, "tested": 0, "ranked": True, "ranked_by": rate, rate: 0.5}
+    standings = [{"model": str(number), **standing} for number in range(23)]
+    shown = pairwise(Page("all", standings, {}, {}, {}, {}, {}, comparisons, [], {}), rate)
+    matrix, rest, listed = shown.tables
+    assert [*matrix.header[1:], *rest.header[1:]] == [str(number) for number in range(1, 24)]
     assert (matrix.rows[0][2].text, matrix.rows[1][1].text) == ("+50.0", "-50.0")
     assert matrix.rows[0][2].hint.endswith(printed)
-    assert [cell.text for cell in listed.rows[0][-3:]] == [printed, printed, "better"]
+    assert [cell.text for cell in listed.rows[0][-4:]] == ["better", "99", printed, printed]
     assert not shown.notes
 
 

@@ -13,6 +13,8 @@ from scipy import stats
 
 import cqbench as api
 from cqbench.suites.problems import EXAMPLE
+from tests.browser import MARKUP
+from tests.reporting import pages
 from tests.support import (
     ROOT,
     STARTER,
@@ -79,6 +81,49 @@ def test_the_example(demo):
         (False,)
     ]
     assert "| hurried | Numpy | 12.5% (" in (demo / "report/report.md").read_text()
+
+
+@pytest.mark.slow
+def test_the_report_says_why_tests_fail(demo, page):
+    page.goto((demo / "report/report.html").as_uri())
+    part = pages.section(page, "Why tests fail")
+    _, libraries, _ = map(pages.rows_of, part.locator("table").all())
+    counted = ask(
+        demo / "store",
+        "SELECT library, count_if(NOT ref_pass)::INT AS failed, count(*) AS tests "
+        "FROM faithfulness JOIN problems USING (instance_id) WHERE model = 'hurried' "
+        "GROUP BY library ORDER BY failed / tests DESC, library",
+    )
+    assert [row[1:5] for row in libraries if row[0] == "hurried"] == [
+        [library, f"{failed / tests:.1%} too few problems", str(failed), str(tests)]
+        for library, failed, tests in counted
+    ]
+    part.locator(".rule summary", has_text="NameError").click()
+    failures = ask(demo / "store", "SELECT error, check_code FROM faithfulness WHERE NOT ref_pass")
+    examples = {
+        (example.locator("p").inner_text(), example.locator("mark").inner_text())
+        for example in part.locator("figure:visible").all()
+    }
+    assert len(examples) == 3
+    assert examples <= {failure for failure in failures if failure[0].startswith("NameError")}
+    assert {"Perturbation type", "Surface"} < set(pages.terms_of(part))
+    assert pages.intervals_without_width(demo / "report") == []
+    pages.check_print(page)
+    pages.check_accessibility(page)
+    pages.check_widths(page)
+
+
+@pytest.mark.slow
+def test_hostile_tests_and_errors_are_text_in_the_report(doubling, page, tmp_path):
+    check = f"assert result == 0, {MARKUP!r}"
+    reply = reply_with([{"setup": "x = 1", "check": check}])
+    file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "raw_text": reply}])
+    api.judge_faithfulness({MARKUP: file}, problems=doubling, store=tmp_path / "store").close()
+    in_process("report", "--store", tmp_path / "store", "--output-dir", tmp_path / "report")
+    page.goto((tmp_path / "report/report.html").as_uri())
+    shown = page.locator("figure b, figure p, figure mark").all_text_contents()
+    assert shown == [MARKUP, f"AssertionError: {MARKUP}", check]
+    assert page.locator("script, img").count() == 0
 
 
 def test_stock_duckdb_gives_the_same(demo, monkeypatch):

@@ -26,6 +26,7 @@ FROM verdicts LEFT JOIN predicted USING (task_id)
 WHERE defects_total > 0 OR vulns_total > 0
 ORDER BY position
 """
+_SAMPLES = "FROM samples UNION ALL BY NAME FROM matched WHERE matches"  # with all its columns
 _PREDICTED = pa.schema({"task_id": pa.string(), "code": pa.string()})
 
 
@@ -47,4 +48,4 @@ def attach_code(database: Database, sources: Sequence[Source], columns: Columns)
         if 2 * len(others) > len(matched):
             raise InputError(f"{trouble}. Name the file that these results came from.")
         tell(f"{trouble}. Their findings are listed without code.")
-    database.register(samples=database.query("FROM matched WHERE matches"))
+    database.register(samples=database.query(_SAMPLES))
