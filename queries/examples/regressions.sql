@@ -2,10 +2,11 @@
 -- Variables `before` and `after`. By default, the last two by name of the models with the ranked scoring.
 WITH chosen AS (
     SELECT
-        coalesce(getvariable('after'), max(model) FILTER (ranked)) AS later,
-        coalesce(getvariable('before'), list_max(
-            list_filter(list(model) FILTER (ranked), lambda name: name < later)
-        )) AS earlier,
+        list(model ORDER BY natural_order(model), model) FILTER (ranked) AS in_order,
+        coalesce(getvariable('after'), in_order[-1]) AS later,
+        coalesce(getvariable('before'), list_filter(
+            in_order, lambda name: (natural_order(name), name) < (natural_order(later), later)
+        )[-1]) AS earlier,
         list(model) AS known
     FROM models
 ),

@@ -116,7 +116,7 @@ def test_the_report_says_why_tests_fail(demo, page):
 @pytest.mark.slow
 def test_hostile_tests_and_errors_are_text_in_the_report(doubling, page, tmp_path):
     check = f"assert result == 0, {MARKUP!r}"
-    reply = reply_with([{"setup": "x = 1", "check": check}])
+    reply = reply_with({"setup": "x = 1", "check": check})
     file = write_rows(tmp_path / "m.jsonl", [{"instance_id": 0, "raw_text": reply}])
     api.judge_faithfulness({MARKUP: file}, problems=doubling, store=tmp_path / "store").close()
     in_process("report", "--store", tmp_path / "store", "--output-dir", tmp_path / "report")

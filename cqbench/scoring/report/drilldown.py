@@ -36,18 +36,16 @@ _FINDINGS = """
 WITH wanted AS (
     SELECT language, kind, rule FROM shown_rules WHERE $model IN [each.model FOR each IN most]
 ),
-one_a_task AS (
-    SELECT * FROM findings SEMI JOIN wanted USING (language, kind, rule)
+in_drawn_tasks AS (
+    SELECT *, dense_rank() OVER (
+        PARTITION BY language, kind, rule ORDER BY hash(rule, model, task_id)
+    ) AS turn
+    FROM findings SEMI JOIN wanted USING (language, kind, rule)
     WHERE model = $model
-    QUALIFY row_number() OVER (
-        PARTITION BY language, kind, rule, task_id ORDER BY sample, number
-    ) = 1
+    QUALIFY turn <= $candidates
 ),
 drawn AS (
-    SELECT *, row_number() OVER (
-        PARTITION BY language, kind, rule ORDER BY hash(rule, model, task_id), task_id
-    ) AS turn
-    FROM one_a_task QUALIFY turn <= $candidates
+    SELECT DISTINCT ON (language, kind, rule, turn) * FROM in_drawn_tasks ORDER BY sample, number
 )
 SELECT
     drawn.*, code,
