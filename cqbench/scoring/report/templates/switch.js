@@ -28,7 +28,7 @@ function switchTo(choice) {
   const atTop = !scrollY;
   chosen = choice;
   chosen.checked = true;
-  const kept = places.filter(({ name, top }) => named(name) && top < innerHeight / 2);
+  const kept = places.filter(({ name, top }) => named(name) && top < innerHeight / 3);
   const place = atTop ? undefined : (kept.find(({ top }) => top >= 0) ?? kept.at(-1));
   if (place) {
     const { top, bottom } = named(place.name).getBoundingClientRect();
