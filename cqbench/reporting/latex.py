@@ -60,6 +60,7 @@ _PIECE = re.compile(r"[0-9A-Za-z.]{1,12}\W?_?|.")
 # be larger than a page of the class `article`.
 _PAGE_WIDTH, _PAGE_LINES = 84, 44
 _TEXT_WIDTH, _HEADING_WIDTH, _GAP = 20, 10, 2
+_WRAPPED_WIDTH = 15  # a wrapped line is seldom full
 _TEXT_COLUMN = r"p{10em}"
 _DETAIL_SIZE = 0.85
 
@@ -121,7 +122,8 @@ def _length(text: str) -> int:
 
 
 def _lines(text: str) -> int:
-    return math.ceil(_length(text) / _TEXT_WIDTH)
+    length = _length(text)
+    return math.ceil(length / (_TEXT_WIDTH if length <= _TEXT_WIDTH else _WRAPPED_WIDTH))
 
 
 def _width(heading: str, cells: Sequence[Cell]) -> int:

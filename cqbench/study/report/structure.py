@@ -118,7 +118,8 @@ def _delta(row: Row) -> Cell:
 
 def _span(row: Row) -> Span:
     ends = (row["delta"] if row[end] is None else row[end] for end in ("ci_lo", "delta", "ci_hi"))
-    return Span(*((value + 1) / 2 for value in (*ends, 0)))
+    low, point, high = ((value + 1) / 2 for value in ends)
+    return Span(low, point, high, 0.5, ("-1", "0", "+1"))
 
 
 def _tests(contents: Contents, language: str, measured: list[str]) -> Exhibit:
