@@ -53,12 +53,13 @@ _GREEK = re.compile(r"GREEK SMALL LETTER (?!OMICRON)(\w+)")
 _LIGATURE = re.compile(r"([-',])(?=\1)")
 _MINUS = re.compile(r"(?<![\w}])-(?=\d)")
 _EXPONENT = re.compile(r"(?<=\d)e-0?(\d+)$")
-# A line may break after each piece of a long name.
+# A line may break after each piece of a long word.
+_LONG_WORD = re.compile(r"(\S{21,})")
 _PIECE = re.compile(r"[0-9A-Za-z.]{1,12}\W?_?|.")
 
 # In characters of \footnotesize type. A table past these is cut in parts, since a float cannot
 # be larger than a page of the class `article`.
-_PAGE_WIDTH, _PAGE_LINES = 84, 44
+_PAGE_WIDTH, _PAGE_LINES = 81, 44
 _TEXT_WIDTH, _HEADING_WIDTH, _GAP = 20, 10, 2
 _WRAPPED_WIDTH = 15  # a wrapped line is seldom full
 _TEXT_COLUMN = r"p{10em}"
@@ -68,8 +69,8 @@ _DETAIL_SIZE = 0.85
 @lru_cache(maxsize=4096)
 def escaped(text: str) -> str:
     """Any text as LaTeX. A character that pdflatex cannot set appears as its code point."""
-    spelled = "".join(map(_spelling, unicodedata.normalize("NFC", one_line(text))))
-    return _LIGATURE.sub(r"\1{}", spelled)
+    parts = _LONG_WORD.split(unicodedata.normalize("NFC", one_line(text)))
+    return "".join(_breakable(part) if n % 2 else _spelled(part) for n, part in enumerate(parts))
 
 
 def table(source: Table, label: str, caption: str = "") -> str:
@@ -95,6 +96,14 @@ def table(source: Table, label: str, caption: str = "") -> str:
     return "% Needs \\usepackage{booktabs}.\n" + between.join(floats)
 
 
+def _breakable(word: str) -> str:
+    return r"\allowbreak{}".join(map(_spelled, _PIECE.findall(word)))
+
+
+def _spelled(text: str) -> str:
+    return _LIGATURE.sub(r"\1{}", "".join(map(_spelling, text)))
+
+
 def _spelling(character: str) -> str:
     if character in _SPELLINGS or character.isascii():
         return _SPELLINGS.get(character, character)
@@ -105,7 +114,7 @@ def _spelling(character: str) -> str:
         character
     ) <= 0x3C9:
         return f"$\\{greek[1].lower().replace('lamda', 'lambda')}$"
-    return f"{{[}}U+{ord(character):04X}{{]}}"
+    return f"{{[}}U+{ord(character):04X}{{]}}\\allowbreak{{}}"
 
 
 def _is_text(cell: Cell) -> bool:
@@ -113,7 +122,8 @@ def _is_text(cell: Cell) -> bool:
 
 
 def _heading_lines(heading: str) -> list[str]:
-    return textwrap.wrap(one_line(heading), _HEADING_WIDTH, break_long_words=False) or [""]
+    lines = textwrap.wrap(one_line(heading), _HEADING_WIDTH, break_long_words=False)
+    return [part for line in lines for part in textwrap.wrap(line, _WRAPPED_WIDTH)] or [""]
 
 
 def _length(text: str) -> int:
@@ -195,9 +205,7 @@ def _number(text: str) -> str:
     return _EXPONENT.sub(r"$\\times10^{-\1}$", _MINUS.sub("$-$", escaped(text)))
 
 
-def _text(text: str, cell: Cell, alignment: str) -> str:
-    if alignment == _TEXT_COLUMN and _lines(text) > 1:
-        return r"\allowbreak{}".join(map(escaped, _PIECE.findall(one_line(text))))
+def _text(text: str, cell: Cell) -> str:
     return escaped(text) if _is_text(cell) else _number(text)
 
 
@@ -207,12 +215,12 @@ def _ragged(text: str, alignment: str) -> str:
 
 
 def _content(cell: Cell, alignment: str) -> str:
-    text = _text(cell.text, cell, alignment)
+    text = _text(cell.text, cell)
     if "significant" in cell.style.split():
         text = f"\\textbf{{{text}}}$^{{*}}$"
     return _ragged(cell.text, alignment) + text
 
 
 def _detail(cell: Cell, alignment: str) -> str:
-    text = _text(cell.detail, cell, alignment)
+    text = _text(cell.detail, cell)
     return text and f"{_ragged(cell.detail, alignment)}\\scriptsize {text}"
