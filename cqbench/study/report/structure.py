@@ -179,7 +179,7 @@ def _notes(contents: Contents) -> list[str]:
         "authors as independent, while the interval and Wilcoxon's test pair them by task, and so "
         "can show a difference that it misses."
     ] * bool(contents.tables["structure_tests"])
-    if names := contents.named(row for row in coverage if 2 * row["with_target"] < row["samples"]):
+    if names := contents.named(r for r in coverage if 0 < 2 * r["with_target"] < r["samples"]):
         notes.append(
             f"Most samples of {names} lack a function of the name that the task asks for. The "
             "tests rest on the others, which need not be typical."
