@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from cqbench import __version__
 from cqbench.core.errors import InputError
-from cqbench.core.locations import Location
+from cqbench.core.locations import Location, PathLike
 from cqbench.core.ownership import (
     OUTPUT_DIR_REMEDY,
     OwnedFolder,
@@ -46,7 +46,7 @@ class Report:
         return replace(self, sections=sections, files={**self.files, **other.files})
 
 
-def report_folder(output_dir: str) -> Location:
+def report_folder(output_dir: PathLike) -> Location:
     """Check the folder before any work is done."""
     folder = Location.of(output_dir)
     folder.require_no_file("--output-dir")

@@ -1,6 +1,5 @@
 """`cqbench study`: computes what no view can, keeps it in the store, and writes the report."""
 
-import os
 from collections.abc import Iterable
 
 import pyarrow as pa
@@ -44,7 +43,7 @@ def run_study(
     """
     require_type(Resources, resources=resources)
     with open_store(store) as opened, opened.connect() as database:
-        folder = report_folder(os.fspath(output_dir))
+        folder = report_folder(output_dir)
         scope = scope_of(opened, reference, languages, models)
         section = opened.manifest.section(ScoringSection)
         database.override(study_samples=database.query(_CHOSEN, [scope.models, scope.languages]))

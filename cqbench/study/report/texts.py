@@ -17,8 +17,8 @@ _FEW_TASKS = 1000  # below this, most n-grams of held-out code are unseen
 _TERMS = [
     Term(
         "CrystalBLEU",
-        f"BLEU-4 on tokens, without the {IGNORED_NGRAMS} n-grams that the references use most; 0 if "
-        "no other 4-gram is shared.",
+        f"BLEU-4 on tokens, without the {IGNORED_NGRAMS} n-grams that the references use most; "
+        "0 if no other 4-gram is shared.",
     ),
     Term(
         "Edit similarity", "One less the Levenshtein distance in characters over the longer length."
