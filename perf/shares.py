@@ -44,7 +44,7 @@ def main() -> None:
 
     analyze({"python": 300, "java": 600, "c": 10}, seed=1)
     with (
-        patch.object(Server, "ask", timed(Server.ask, lambda server, *_: server._script)),
+        patch.object(Server, "_ask", timed(Server._ask, lambda server, *_: server._script)),
         patch.object(
             Supervisor, "run", timed(Supervisor.run, lambda _, command, *__: command[0].name)
         ),

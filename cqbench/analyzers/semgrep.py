@@ -14,7 +14,13 @@ from cqbench.analyzers.analyzer import Analyzer, Facts, Outcome, Sample, Setup
 from cqbench.core.digests import digest
 from cqbench.core.forks import lazy
 from cqbench.core.scratch import subfolder
-from cqbench.runtime.supervisor import AnalysisError, CrashError, OutOfTimeError, Supervisor
+from cqbench.runtime.supervisor import (
+    AnalysisError,
+    CrashError,
+    OutOfTimeError,
+    Supervisor,
+    batches_within,
+)
 from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.pins import PYTHONS
 
@@ -241,18 +247,9 @@ def _ample_seconds(routed: tuple[str, list[int]]) -> float:
 
 def _batches(texts: list[str], routes: list[list[int]]) -> Iterator[list[int]]:
     """Long texts go a few at a time, since a batch that runs out of time is scanned again."""
-    long: list[int] = []
-    short, characters = {}, 0
-    for index, text in enumerate(texts):
-        if len(text) <= _LONG_CHARACTERS:
-            short[index] = routes[index]
-            continue
-        if long and characters + len(text) > _LONG_BATCH_CHARACTERS:
-            yield long
-            long, characters = [], 0
-        long.append(index)
-        characters += len(text)
-    yield from (long, *_by_rarity(short))
+    long = [index for index, text in enumerate(texts) if len(text) > _LONG_CHARACTERS]
+    yield from batches_within(_LONG_BATCH_CHARACTERS, long, lambda index: len(texts[index]))
+    yield from _by_rarity({n: routes[n] for n in sorted({*range(len(texts))}.difference(long))})
 
 
 def _by_rarity(routes: dict[int, list[int]]) -> list[list[int]]:

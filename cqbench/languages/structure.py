@@ -1,11 +1,11 @@
 """Runs the languages' readers in a protocol's Python, for the worker and for `build`."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pkgutil import resolve_name
 
-from cqbench.analyzers.analyzer import Analyzer, Outcome, Sample, Setup
+from cqbench.analyzers.analyzer import Analyzer, Facts, Outcome, Sample, Setup
 from cqbench.analyzers.protocols import Protocol
 from cqbench.core.forks import lazy
 from cqbench.languages.registry import LANGUAGES
@@ -52,16 +52,23 @@ class Structure:
             if (preprocessor := LANGUAGES[name].preprocessor)
         }
 
-    def measure(self, language: str, code: str) -> Outcome:
-        if not code.strip():
-            return {"complexity_status": "empty_code"}
-        if len(code.encode()) > MAX_CODE_BYTES:
-            return AnalysisError(f"the code is longer than {MAX_CODE_BYTES:,} bytes")
-        request = {"language": language, "code": code}
-        reply = self._server.ask(request)
+    def measure(self, language: str, codes: Sequence[str]) -> list[Outcome]:
+        outcomes = {n: outcome for n, code in enumerate(codes) if (outcome := _unmeasurable(code))}
+        requests = {
+            n: {"language": language, "code": code}
+            for n, code in enumerate(codes)
+            if n not in outcomes
+        }
+        replies = self._server.ask_each(requests.values()) if requests else []
+        for (n, request), reply in zip(requests.items(), replies, strict=True):
+            outcomes[n] = self._preprocessed(request, reply)
+        return [outcomes[n] for n in range(len(codes))]
+
+    def _preprocessed(self, request: Facts, reply: Outcome) -> Outcome:
+        """The reply, or that to a second request if the reader asked for the preprocessor."""
         if isinstance(reply, AnalysisError) or "preprocess" not in reply:
             return reply
-        [seen] = self._preprocessors[language].analyze([Sample(reply["preprocess"])])
+        [seen] = self._preprocessors[request["language"]].analyze([Sample(reply["preprocess"])])
         if isinstance(seen, AnalysisError):
             return seen
         if len(seen["preprocessed"]) > MAX_CODE_BYTES:
@@ -73,3 +80,11 @@ class Structure:
         return reader_server(
             self._supervisor, self._protocol, "structure", structural_only=self._structural_only
         )
+
+
+def _unmeasurable(code: str) -> Outcome | None:
+    if not code.strip():
+        return {"complexity_status": "empty_code"}
+    if len(code.encode()) > MAX_CODE_BYTES:
+        return AnalysisError(f"the code is longer than {MAX_CODE_BYTES:,} bytes")
+    return None

@@ -11,7 +11,7 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from tempfile import TemporaryFile
@@ -32,6 +32,12 @@ _ROOM_BYTES = 4 << 20  # with less scratch space than this, a failure is blamed 
 # A child that takes this long without using up its CPU time is deadlocked.
 _STALL_SECONDS = 1800
 _SET_UP_CPU_SECONDS = 600
+_BATCH_CHARACTERS = 40_000  # of requests to a server
+# Huge pages, and a heap that is not given back to the system after every file.
+_FEWER_PAGE_FAULTS = ":".join(
+    f"glibc.malloc.{setting}"
+    for setting in ("hugetlb=1", f"trim_threshold={64 << 20}", f"mmap_threshold={16 << 20}")
+)
 # This shell leads the children's process group. It kills the group when its input closes, which
 # happens whenever this process ends, even by SIGKILL.
 _GROUP_LEADER = ("/bin/sh", "-c", "read _; kill -KILL 0")
@@ -60,6 +66,9 @@ class OutOfTimeError(AnalysisError):
     """The process used up its CPU time."""
 
 
+Reply = dict[str, Any] | AnalysisError
+
+
 class Supervisor:
     """Starts children in a private folder with an empty environment, and ends them all."""
 
@@ -80,7 +89,7 @@ class Supervisor:
         self, command: Sequence[object], variables: Mapping[str, str], **streams: Any
     ) -> subprocess.Popen[bytes]:
         private = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "LC_ALL": "C.UTF-8"}
-        private["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # fewer page faults and TLB misses
+        private["GLIBC_TUNABLES"] = _FEWER_PAGE_FAULTS
         with _SPAWNING:
             self._require_open()
             child = subprocess.Popen(
@@ -230,23 +239,31 @@ class Server:
         self._settings = settings
         self._idle: subprocess.Popen[bytes] | None = None
 
-    def ask(self, request: object) -> dict[str, Any] | AnalysisError:
-        return self._supervisor.attempt(lambda: self._ask(request))
+    def ask(self, request: object) -> Reply:
+        return self.ask_each([request])[0]
 
-    def _ask(self, request: object) -> dict[str, Any]:
+    def ask_each(self, requests: Iterable[object]) -> list[Reply]:
+        """Requests go many at a time, since each switch between two processes empties caches."""
+        return [
+            reply
+            for batch in batches_within(_BATCH_CHARACTERS, map(json.dumps, requests), len)
+            for reply in self._supervisor.in_batches(self._ask, batch)
+        ]
+
+    def _ask(self, requests: Sequence[str], cpu_seconds: int) -> list[Reply]:
         child = self._idle or self._start()
         with self._supervisor.at_work(child):
             # A child that still owes a reply is never asked again, so no reply can be another's.
             self._idle = None
-            reply = self._exchange(child, request, self._supervisor.cpu_seconds)
-        if reply.get("restart"):
+            reply = self._exchange(child, f"[{','.join(requests)}]", cpu_seconds)
+        if reply["restart"]:
             self._supervisor.end(child)
         else:
             self._idle = child
         if "error" in reply:
-            # Earlier samples may have used up the memory, so a restart is retried like a crash.
-            raise (CrashError if reply.get("restart") else AnalysisError)(reply["error"])
-        return dict(reply["result"])
+            # Earlier samples may have used up the memory, so this is retried like a crash.
+            raise CrashError(reply["error"])
+        return [AnalysisError(each) if isinstance(each, str) else each for each in reply["results"]]
 
     def _start(self, tries: int = 2) -> subprocess.Popen[bytes]:
         log = self._supervisor.folder / f"{self._script}.log"
@@ -254,7 +271,7 @@ class Server:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
             child = self._supervisor.spawn(self._command, self._variables, **pipes)
         try:
-            self._exchange(child, self._settings, _SET_UP_CPU_SECONDS)
+            self._exchange(child, json.dumps(self._settings), _SET_UP_CPU_SECONDS)
         except AnalysisError as error:
             if tries > 1:
                 return self._start(tries - 1)
@@ -266,22 +283,38 @@ class Server:
         self._idle = child
         return child
 
-    def _exchange(self, child: subprocess.Popen[bytes], request: object, cpu_seconds: int) -> Any:
+    def _exchange(self, child: subprocess.Popen[bytes], line: str, cpu_seconds: int) -> Any:
         assert child.stdin and child.stdout
         with suppress(OSError):  # if the child has died, reading its reply fails below
             spent = time.clock_gettime(~child.pid << 3 | 2)  # Linux's CPU clock for that process
             _limit(child, resource.RLIMIT_CPU, math.ceil(spent) + cpu_seconds)
             # The write is unbuffered, since a fork of this process could flush a buffer again.
-            unsent = memoryview(json.dumps(request).encode() + b"\n")
+            unsent = memoryview(f"{line}\n".encode())
             while unsent:
                 unsent = unsent[os.write(child.stdin.fileno(), unsent) :]
         waiting = select.poll()
         waiting.register(child.stdout, select.POLLIN)
-        line = child.stdout.readline() if waiting.poll(_STALL_SECONDS * 1000) else b""
-        if line.endswith(b"\n"):
-            return json.loads(line)
+        reply = child.stdout.readline() if waiting.poll(_STALL_SECONDS * 1000) else b""
+        if reply.endswith(b"\n"):
+            return json.loads(reply)
         self._supervisor.end(child)
         raise _death(child.returncode, cpu_seconds)
+
+
+def batches_within(
+    limit: int, items: Iterable[Item], size: Callable[[Item], int]
+) -> Iterator[list[Item]]:
+    """Consecutive items whose sizes add up to at most `limit`. A larger item goes alone."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        if batch and total + size(item) > limit:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size(item)
+    if batch:
+        yield batch
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

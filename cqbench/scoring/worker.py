@@ -42,8 +42,9 @@ class Worker:
             Sample(code, {"key": key, "language": language, "blank": not code.strip()})
             for key, code in zip(shard["key"].to_pylist(), shard["code"].to_pylist(), strict=True)
         ]
-        for sample in samples:
-            _record(sample, "structure", self._structure.measure(language, sample.code))
+        structures = self._structure.measure(language, [sample.code for sample in samples])
+        for sample, structure in zip(samples, structures, strict=True):
+            _record(sample, "structure", structure)
             sample.sources = sample.facts.pop("sources", {})
         measured = [sample for sample in samples if "parseable" in sample.facts]
         if measured and (analyzers := self._analyzers.get(language)):

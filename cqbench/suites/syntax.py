@@ -1,7 +1,7 @@
 """Checks that suites' snippets parse, in the Python that would run them. Nothing is run."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
@@ -9,7 +9,7 @@ from queue import LifoQueue
 from typing import TypeVar
 
 from cqbench.engine.machine import usable_workers
-from cqbench.runtime.supervisor import AnalysisError, Server, Supervisor
+from cqbench.runtime.supervisor import AnalysisError, Reply, Server, Supervisor
 from cqbench.suites.suite import Suite, Test
 from cqbench.toolchain.install import ensure_all
 from cqbench.toolchain.suite_pins import GROUP, SANDBOX
@@ -19,7 +19,6 @@ _MOST_PARSERS = 8  # the one thread that reads the suites cannot feed more
 _PARSER_MEMORY_BYTES = 128 << 20
 
 Label = TypeVar("Label")
-Faults = list[str | None]
 
 
 def checked(suites: Iterable[tuple[Label, Suite]]) -> Iterator[tuple[Label, Suite]]:
@@ -46,28 +45,23 @@ class _Parsers:
 
     def check(self, batch: list[tuple[Label, Suite]]) -> list[tuple[Label, Suite]]:
         server = self._idle.get()
-
-        def faults_of(suites: Sequence[Suite], _: int) -> list[Faults]:
-            reply = server.ask([[code for test in each.tests for code in test] for each in suites])
-            if isinstance(reply, AnalysisError):
-                raise reply
-            return list(reply["faults"])
-
         try:
-            found = self._supervisor.in_batches(faults_of, [suite for _, suite in batch])
+            found = server.ask_each(
+                [code for test in suite.tests for code in test] for _, suite in batch
+            )
         finally:
             self._idle.put(server)
         pairs = zip(batch, found, strict=True)
-        return [(label, _first_fault(faults) or suite) for (label, suite), faults in pairs]
+        return [(label, _first_fault(reply) or suite) for (label, suite), reply in pairs]
 
     def close(self) -> None:
         self._supervisor.close()
 
 
-def _first_fault(faults: Faults | AnalysisError) -> Suite | None:
-    if isinstance(faults, AnalysisError):
-        return Suite(fault=f"not Python: the parser {faults}")
-    for place, fault in enumerate(faults):
+def _first_fault(reply: Reply) -> Suite | None:
+    if isinstance(reply, AnalysisError):
+        return Suite(fault=f"not Python: the parser {reply}")
+    for place, fault in enumerate(reply["faults"]):
         if fault:
             number, field = divmod(place, len(Test._fields))
             return Suite(fault=f"not Python: `{Test._fields[field]}` of test {number}: {fault}")

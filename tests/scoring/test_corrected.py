@@ -50,6 +50,14 @@ TWINS = {
     "python:plain": (PYTHON, None),
     "python:disable-next": (f"# pylint: disable-next=W0102,nonesuch\n{PYTHON}", "python:plain"),
 }
+TWINS |= {
+    f"{language}:{name}": (
+        f"{comment} {marker}\n{TWINS[f'{language}:plain'][0]}",
+        f"{language}:plain",
+    )
+    for language, comment in {"python": "#", "java": "//", "c": "//"}.items()
+    for name, marker in {"generated": "AI GENERATED CODE", "forgiven": "#lizard forgive"}.items()
+}
 STATUSES = {
     "c:if-0": (f"#if 0\n{C}#endif\n", "target_missing"),
     "c:if-undefined": (
@@ -88,6 +96,8 @@ def test_a_marker_hides_nothing(rows, task_id):
     twin = rows[TWINS[task_id][1]]
     assert twin["defects_total"] > 0
     assert set(defect_rules(twin)) == set(defect_rules(rows[task_id]))
+    if not task_id.endswith("else-branch"):  # lizard reads both branches
+        assert rows[task_id]["complexity"]["function_names"] == twin["complexity"]["function_names"]
 
 
 @pytest.mark.parametrize("task_id", STATUSES)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from cqbench.analyzers.analyzer import Facts, Outcome, Sample
 from cqbench.languages.c.clang import Clang
@@ -23,21 +24,21 @@ class Preprocessor(Clang):
     name = "clang"
 
     def analyze(self, samples: Sequence[Sample]) -> list[Outcome]:
-        return [self._supervisor.in_batches(self._preprocess, [each.code])[0] for each in samples]
+        return [self._supervisor.attempt(partial(self._preprocess, each.code)) for each in samples]
 
-    def _preprocess(self, codes: Sequence[str], cpu_seconds: int) -> list[Facts]:
-        seen = lines = self._own_lines(codes[0], "-fdirectives-only", cpu_seconds)
+    def _preprocess(self, code: str) -> Facts:
+        seen = lines = self._own_lines(code, "-fdirectives-only")
         if needs_expanding(text := _joined(seen)):
-            lines = self._own_lines(text, "-undef", cpu_seconds)
-        code = {number: line for number, line in lines.items() if line.lstrip()[:1] != "#"}
-        return [{"seen_lines": list(seen), "preprocessed": _joined(code)}]
+            lines = self._own_lines(text, "-undef")
+        kept = {number: line for number, line in lines.items() if line.lstrip()[:1] != "#"}
+        return {"seen_lines": list(seen), "preprocessed": _joined(kept)}
 
-    def _own_lines(self, code: str, option: str, cpu_seconds: int) -> dict[int, str]:
+    def _own_lines(self, code: str, option: str) -> dict[int, str]:
         """By number, the lines of the output that come from the sample and are not blank."""
         with self._files([code]) as [file]:
             written = file.parent.with_suffix(".i")
             command = [self._bin / "clang-18", "-E", option, "-w", *self._flags, file]
-            self._supervisor.run([*_LIMITED, written, *command], cpu_seconds)
+            self._supervisor.run([*_LIMITED, written, *command], self._supervisor.cpu_seconds)
             output = written.read_bytes().decode(errors="replace")
         own = f"{file.parent.name}/submission.c"
         if own not in output:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate
 
 from cqbench.analyzers.analyzer import Facts, Outcome, Sample
@@ -89,17 +90,14 @@ class ClangTidy(Clang):
 
     def _broken_include(self, code: str) -> set[Position]:
         """clang-tidy does not say which `#include` led to an error in a header, but clang does."""
-
-        def ask(codes: Sequence[str], cpu_seconds: int) -> list[set[Position]]:
-            with self._files(codes) as [file]:
-                options = ["-fsyntax-only", "-w", "-fno-diagnostics-show-note-include-stack"]
-                command = [self._bin / "clang-18", *options, *self._flags, file]
-                output = self._supervisor.run(command, cpu_seconds).stderr
-            lines = re.findall(rf"In file included from {re.escape(str(file))}:(\d+)", output)
-            return [{Position(int(line), 1) for line in lines[:1]}]
-
-        [found] = self._supervisor.in_batches(ask, [code])
-        return set() if isinstance(found, AnalysisError) else found
+        with self._files([code]) as [file]:
+            options = ["-fsyntax-only", "-w", "-fno-diagnostics-show-note-include-stack"]
+            command = [self._bin / "clang-18", *options, *self._flags, file]
+            run = partial(self._supervisor.run, command, self._supervisor.cpu_seconds)
+            done = self._supervisor.attempt(run)
+        output = "" if isinstance(done, AnalysisError) else done.stderr
+        lines = re.findall(rf"In file included from {re.escape(str(file))}:(\d+)", output)
+        return {Position(int(line), 1) for line in lines[:1]}
 
     def _reports(self, codes: Mapping[int, str]) -> Iterator[tuple[int, _Report | AnalysisError]]:
         groups: dict[object, list[int]] = defaultdict(list)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from os.path import commonprefix
 
 # The valist checkers keep pointers into the first file of a process, and misjudge the others.
 NEEDS_OWN_PROCESS = re.compile(r"(?<![a-z])va_|\bv\w*(?:printf|scanf)")
@@ -14,7 +15,8 @@ _ONLY_IF = {
         r"(?<!\w)_", re.ASCII
     ),
     # These follow Apple's, MPI's and Fuchsia's libraries along every path.
-    "-clang-analyzer-*osx.*,-clang-analyzer-optin.mpi.*,-clang-analyzer-fuchsia.*": re.compile(
+    "-clang-analyzer-osx.*,-clang-analyzer-optin.osx.*,"
+    "-clang-analyzer-optin.mpi.*,-clang-analyzer-fuchsia.*": re.compile(
         r"\b_?(?:C[FGMV]|DA|IO|NS|OS|Sec)[A-Z][a-zA-Z]*[a-z]|MPI_|xpc_|dispatch_|Ref\b|__attribute|\[\["
     ),
 }
@@ -44,7 +46,8 @@ def _globs(prefix: str, names: list[str], on: set[str], *, inherited: bool) -> l
     if all((name in on) == inherited for name in names):
         return []
     if all((name in on) != inherited for name in names):
-        return [f"{'-' * inherited}{prefix}*"]
+        # The longer its fixed part, the sooner a glob is found not to match.
+        return [f"{'-' * inherited}{commonprefix(names)}*"]  # noqa: RUF071, these are no paths
     branches: dict[str, list[str]] = {}
     for name in names:
         branches.setdefault(name[: len(prefix) + 1], []).append(name)

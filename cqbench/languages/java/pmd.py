@@ -29,21 +29,26 @@ class Pmd(Analyzer):
         return pmd_environment(setup.version or PMD_VERSION)
 
     def analyze(self, samples: Sequence[Sample]) -> list[Outcome]:
-        return list(map(self._check, samples))
-
-    def _check(self, sample: Sample) -> Outcome:
-        if sample.facts.get("too_deep"):
-            return AnalysisError(sample.facts["too_deep"])
-        reply = self._server.ask(sample.text("for_defects"))
-        if isinstance(reply, AnalysisError):
-            return reply
-        accepted = {"accepted": sample.sources["is_balanced"]}
-        if reply.get("is_valid"):
-            return {**accepted, "defects": [], "unseen": [f"PMD: {reply['refusal']}"]}
-        if "refusal" in reply:
-            return {"refused": True, "defects": [], "diagnostics": [f"PMD: {reply['refusal']}"]}
-        return {**accepted, "defects": sample.placed(sorted(reply["findings"], key=_BY_POSITION))}
+        texts = (each.text("for_defects") for each in samples if "too_deep" not in each.facts)
+        replies = iter(self._server.ask_each(texts))
+        return [
+            AnalysisError(each.facts["too_deep"])
+            if "too_deep" in each.facts
+            else _outcome(each, next(replies))
+            for each in samples
+        ]
 
     @lazy
     def _server(self) -> Server:
         return self._serve("jpype", "languages.java.scripts.warm_pmd")
+
+
+def _outcome(sample: Sample, reply: Outcome) -> Outcome:
+    if isinstance(reply, AnalysisError):
+        return reply
+    accepted = {"accepted": sample.sources["is_balanced"]}
+    if reply.get("is_valid"):
+        return {**accepted, "defects": [], "unseen": [f"PMD: {reply['refusal']}"]}
+    if "refusal" in reply:
+        return {"refused": True, "defects": [], "diagnostics": [f"PMD: {reply['refusal']}"]}
+    return {**accepted, "defects": sample.placed(sorted(reply["findings"], key=_BY_POSITION))}

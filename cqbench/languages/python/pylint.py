@@ -16,14 +16,14 @@ class Pylint(Analyzer):
         return setup.python
 
     def analyze(self, samples: Sequence[Sample]) -> list[Outcome]:
-        return list(map(self._lint, samples))
-
-    def _lint(self, sample: Sample) -> Outcome:
-        reply = self._server.ask(sample.code)
-        if isinstance(reply, AnalysisError) or "unreadable" not in reply:
-            return reply
-        return AnalysisError(reply["unreadable"]) if sample.facts["parseable"] else {"defects": []}
+        return list(map(_outcome, samples, self._server.ask_each(each.code for each in samples)))
 
     @lazy
     def _server(self) -> Server:
         return self._serve("pylint", "languages.python.scripts.warm_pylint")
+
+
+def _outcome(sample: Sample, reply: Outcome) -> Outcome:
+    if isinstance(reply, AnalysisError) or "unreadable" not in reply:
+        return reply
+    return AnalysisError(reply["unreadable"]) if sample.facts["parseable"] else {"defects": []}

@@ -11,6 +11,8 @@ from .complexity import complexity
 from .reading import Facts, load_readers
 
 _LEXICAL_TOKEN = re.compile(r"[A-Za-z_]\w*|\d+(?:\.\d+)?|==|!=|<=|>=|&&|\|\||->|\S")
+# In a comment, `#lizard forgive` hides a function from lizard, and `GENERATED CODE` all the rest.
+_LIZARD_MARKER = re.compile(r"#lizard(?= forgive)|GENERATED(?= CODE)")
 
 
 def start(settings: dict[str, Any]) -> Callable[[dict[str, Any]], Facts]:
@@ -32,7 +34,7 @@ def start(settings: dict[str, Any]) -> Callable[[dict[str, Any]], Facts]:
                 second = reader.structure(equivalent, seen_lines)
                 if not (second["has_error"] and facts["parseable"]):
                     facts, legible = second, equivalent
-            legible = reader.for_lizard(legible)
+            legible = _LIZARD_MARKER.sub(r"\g<0>_", reader.for_lizard(legible))
         facts = {"token_count": len(tokens), **facts}
         try:
             facts |= complexity(reader, code, legible)

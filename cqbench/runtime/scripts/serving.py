@@ -1,4 +1,4 @@
-"""The child's side of `supervisor.Server`: settings on the first line, then one sample a line."""
+"""The child's side of `supervisor.Server`: settings on the first line, then a batch a line."""
 
 import json
 import os
@@ -18,12 +18,16 @@ def serve(start: Callable[[dict[str, Any]], Callable[[Any], object]]) -> None:
     os.dup2(2, 1)  # whatever an analyzer prints must not pass for a reply
     analyze = start(json.loads(sys.stdin.readline()))
     print("{}", file=replies, flush=True)
-    for line in sys.stdin:
-        reply: dict[str, object]
+
+    def outcome(sample: object) -> object:
         try:
-            reply = {"result": analyze(json.loads(line)), "restart": _is_bloated()}
+            return analyze(sample)
         except UnfinishedError as error:
-            reply = {"error": str(error)}
+            return str(error)
+
+    for line in sys.stdin:
+        try:
+            reply = {"results": list(map(outcome, json.loads(line))), "restart": _is_bloated()}
         except Exception as error:
             # The exception may have left state behind, so the next sample gets a new process.
             reply = {"error": describe(error), "restart": True}

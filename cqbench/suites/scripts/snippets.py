@@ -18,8 +18,8 @@ def syntax_fault(snippet: str) -> str | None:
     return None
 
 
-def faults_of(suites: list[list[str]]) -> dict[str, list[list[str | None]]]:
-    return {"faults": [list(map(syntax_fault, snippets)) for snippets in suites]}
+def faults_of(snippets: list[str]) -> dict[str, list[str | None]]:
+    return {"faults": list(map(syntax_fault, snippets))}
 
 
 if __name__ == "__main__":

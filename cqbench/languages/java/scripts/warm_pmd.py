@@ -4,6 +4,7 @@ import gc
 import os
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +74,6 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
     quiet = _pmd("util.log.PmdReporter").quiet()
     triggers = _TRIGGERS if _pmd("PMDVersion").VERSION == _TRIGGERS_READ_IN else {}
     rule_sets = _rule_sets(set(settings["rules"]), triggers)
-    for rules in rule_sets.values():
-        rules.initializeRules(registry, quiet)
     file_id = _pmd("lang.document.FileId").fromPathLikeString("CQBenchSubmission.java")
     document, task = _pmd("lang.document.TextDocument"), _pmd("lang.ast.Parser$ParserTask")
     semantics = _pmd("lang.ast.SemanticErrorReporter")
@@ -82,6 +81,11 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
     refusals = tuple(_pmd(f"lang.ast.{kind}Exception") for kind in ("Parse", "Lex", "Semantic"))
 
     gc.freeze()  # JPype runs Python's collector after each of the JVM's collections
+
+    @cache  # compiling a rule's XPath is slow, and a short run needs few of them
+    def compiled(words: tuple[str, ...]) -> Any:
+        rule_sets[words].initializeRules(registry, quiet)
+        return rule_sets[words]
 
     def check(text: str) -> dict[str, Any]:
         errors = semantics.reportToLogger(quiet)
@@ -97,9 +101,9 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
                 "is_valid": settings["closes_blind_spots"] and is_syntax and _javac_parses(text),
             }
         listener = listener_type()
-        for words, rules in rule_sets.items():
+        for words in rule_sets:
             if not words or "\\u" in text or any(word in text for word in words):
-                rules.apply(root, listener)
+                compiled(words).apply(root, listener)
         listener.close()
         report = listener.getResult()
         for broken in report.getProcessingErrors():

@@ -8,6 +8,7 @@ import tempfile
 import tokenize
 import warnings
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
     site.setquit()
     site.setcopyright()
     site.sethelper()
-    from pylint.checkers import imports
+    from pylint.checkers import exceptions, imports
     from pylint.lint import PyLinter
     from pylint.reporters import CollectingReporter
     from pylint.typing import FileItem
@@ -53,6 +54,7 @@ def start(settings: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
         linter.process_tokens = lambda _: None  # all that it does is read `# pylint:` comments
     sorter = imports.IsortDriver(linter.config)
     imports.IsortDriver = lambda _: sorter  # costly to build, and the same for every module
+    exceptions._builtin_exceptions = cache(exceptions._builtin_exceptions)  # likewise
     checkers = linter.prepare_checkers()
     session = linter._astroid_module_checker()
     check_module = session.__enter__()
