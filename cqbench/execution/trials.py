@@ -38,6 +38,7 @@ _SCIENTIFIC = (
     *("numpy", "pandas", "scipy", "sklearn", "matplotlib", "seaborn", "statsmodels"),
     *("xgboost", "gensim", "PIL", "dateutil", "pytz", "joblib"),
 )
+_NO_PROCESSES = f"OSError: [Errno {ENOSYS}]"
 _IDLE_TIMEOUT = re.compile(IDLE_TIMEOUT.replace("{:g}", r"\S+"))
 
 
@@ -65,8 +66,15 @@ def may_depend_on_machine(error: str | None) -> bool:
     """
     if error is None:
         return False
-    is_limited = error.endswith(LOW_ULIMIT) or error.startswith(f"OSError: [Errno {ENOSYS}]")
+    is_limited = error.endswith(LOW_ULIMIT) or error.startswith(_NO_PROCESSES)
     return error == KILLED or is_limited or bool(_IDLE_TIMEOUT.fullmatch(error))
+
+
+def control_for(error: str) -> str:
+    """A sample can feign such an error. This test meets it too only if the machine is at fault."""
+    if error.startswith(_NO_PROCESSES):
+        return "import subprocess, sys; subprocess.run([sys.executable, '-c', ''])"
+    return "raise MemoryError" if error.endswith(LOW_ULIMIT) else "pass"
 
 
 def _libraries(partition: str) -> list[Environment]:

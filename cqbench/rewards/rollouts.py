@@ -5,10 +5,12 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
+from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
 from cqbench.core.errors import InputError, ToolError
+from cqbench.execution.trials import control_for
 from cqbench.rewards.runnable import runnable
 from cqbench.scoring.evaluator import Evaluator
 from cqbench.scoring.task_tests import TESTED_LANGUAGE
@@ -69,6 +71,12 @@ def verdicts_of(
     for verdict in verdicts:
         if verdict.failed_by_machine:
             raise ToolError(f"The analysis keeps being ended from outside: {verdict.failure}")
+    doubts = (each.test_error or "" for each in verdicts if each.test_outcome == "inconclusive")
+    for control in set(map(control_for, doubts)):
+        code = f"def control():\n    {control}  # {uuid4()}, which keeps the cache out of it\n"
+        verdict = evaluator.score_text(code, TESTED_LANGUAGE, tests={"code": "control()"})
+        if verdict.test_outcome == "inconclusive":
+            raise ToolError(f"Tests cannot run on this machine: {verdict.test_error}")
     return verdicts
 
 

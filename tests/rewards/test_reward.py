@@ -16,6 +16,8 @@ import pytest
 from cqbench import InputError, Method, Resources, Reward, ToolError
 from cqbench.rewards import compute_score, compute_score_async, graded, verl
 from cqbench.runtime.supervisor import AnalysisError, CrashError, Supervisor
+from cqbench.sandbox.sandbox import Sandbox
+from cqbench.sandbox.scripts.trial import KILLED, LOW_ULIMIT
 from cqbench.scoring import live_job
 from cqbench.scoring.worker import Worker
 from tests.rewards.samples import ANSWER, CLEAN, ONE_DEFECT, REWARDS, TASK, TESTS, WRONG, fenced
@@ -250,9 +252,23 @@ def test_a_fault_that_lasts_raises_and_is_not_remembered(reward, monkeypatch):
     assert reward(**call) == [1.0]
 
 
-def test_a_sample_that_kills_itself_only_fails(reward):
-    code = "import os\n\n\ndef double(n):\n    os.kill(os.getpid(), 9)\n    return n + n\n"
-    assert reward(completions=[code], tests=TESTS) == [0.0]
+MACHINE_FAULTS = {
+    KILLED: "os.kill(os.getpid(), 9)",
+    "OSError: [Errno 38] no": "raise OSError(38, 'no')",
+    f"MemoryError{LOW_ULIMIT}": f"raise ValueError({LOW_ULIMIT!r})",
+}
+
+
+def test_a_sample_that_feigns_a_fault_of_the_machine_only_fails(reward):
+    codes = [f"import os\n\n\ndef double(n):\n    {line}\n" for line in MACHINE_FAULTS.values()]
+    assert reward(completions=codes, tests=[TESTS] * 3) == [0.0] * 3
+
+
+@pytest.mark.parametrize("error", MACHINE_FAULTS)
+def test_a_machine_that_fails_every_test_raises(reward, monkeypatch, error):
+    monkeypatch.setattr(Sandbox, "run", lambda *_: error)
+    with pytest.raises(ToolError, match="cannot run on this machine"):
+        reward(completions=[f"{CLEAN}# {error}\n"], tests=TESTS)
 
 
 def score_in_child(reward):
