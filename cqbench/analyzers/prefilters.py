@@ -13,10 +13,12 @@ from itertools import groupby
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-# A condition is True; a substring that must occur; ("folded", a substring in any case);
-# ("regex", an expression); or ("and" | "or", conditions).
+# A condition is True; a substring that must occur; ("name", a whole word); ("folded", a substring
+# in any case); ("regex", an expression); or ("and" | "or", conditions).
 Condition = Any
 
+WORD = re.compile(r"\w+", re.ASCII)
+_STRING = re.compile(r"""(?s)(["'])(?:\\.|.)*?\1""")
 _CONTEXT_SENSITIVE = re.compile(r"(?<!\[)\^|\$|\\[bBAZzGK]|\(\?<?[=!]|\(\?>|[*+?}]\+")
 _ANCHORED = re.compile(r"(\(\?i[):])?\^?(.*?)(?:\\b|(?<!\\)\$)?", re.DOTALL)
 _IGNORE_CASE = re.compile(r"(?<!\\)\(\?i\)")
@@ -61,7 +63,7 @@ def from_semgrep(prefilter: Any) -> Condition:
 def anchors(condition: Condition) -> set[str] | None:
     """Words of which at least one must occur for the condition to hold, if there are such."""
     match condition:
-        case str(word) if re.fullmatch(r"\w+", word):
+        case str(word) | ["name", word] if WORD.fullmatch(word):
             return {word}
         case ["or", operands]:
             each = [anchors(operand) for operand in operands]
@@ -116,17 +118,44 @@ def of_rule(rule: dict[str, Any], of_pattern: Callable[[str], Condition]) -> Con
     def of_formula(formula: Any) -> Condition:
         match formula:
             case {"pattern": str(pattern)} | {"pattern-inside": str(pattern)}:
-                return combine("and", [of_pattern(pattern), *_declared_types(pattern)])
+                types = [("name", name) for name in _declared_types(pattern)]
+                return combine("and", [_with_names(of_pattern(pattern), pattern), *types])
             case {"pattern-either": list(choices)}:
                 return combine("or", map(of_formula, choices))
             case {"patterns": list(parts)}:
-                return combine("and", [*map(of_formula, parts), *_regex_conditions(parts)])
+                required = [*parts, *_on_metavariables(parts)]
+                return combine("and", [*map(of_formula, required), *_regex_conditions(parts)])
         return True
 
     if rule.get("mode") == "taint":
         ends = (rule.get("pattern-sources", []), rule.get("pattern-sinks", []))
         return combine("and", (combine("or", map(of_formula, end)) for end in ends))
     return of_formula(rule)
+
+
+def _with_names(condition: Condition, pattern: str) -> Condition:
+    """Semgrep looks for `exec` in `execute` too, though a name in a pattern only matches whole."""
+    match condition:
+        case str(word):
+            in_strings = any(word in string[0] for string in _STRING.finditer(pattern))
+            return ("name", word) if word in WORD.findall(pattern) and not in_strings else word
+        case ["and" | "or" as operator, operands]:
+            return combine(operator, (_with_names(each, pattern) for each in operands))
+    return condition
+
+
+def _on_metavariables(parts: list[Any]) -> Iterator[Any]:
+    """The formulas of `metavariable-pattern` that are matched against the file's own code."""
+    for part in parts:
+        match part:
+            case {"metavariable-pattern": {"metavariable": str(name), **formula}}:
+                if "language" not in formula and not _is_quoted(name, parts):
+                    yield formula
+
+
+def _is_quoted(metavariable: str, parts: list[Any]) -> bool:
+    """If so, constant propagation can bind it to a string that is written nowhere."""
+    return bool(re.search(rf"""(?:\\"|'|/){re.escape(metavariable)}\b""", json.dumps(parts)))
 
 
 def _declared_types(pattern: str) -> list[str]:
@@ -141,14 +170,12 @@ def _declared_types(pattern: str) -> list[str]:
 def _regex_conditions(parts: list[Any]) -> Iterator[Condition]:
     """A `metavariable-regex` reads the matched source text, so the file must hold a match too.
 
-    Not so for a metavariable in quotes, which constant propagation can bind to a string that is
-    written nowhere, or for an expression that looks beyond what it matches.
+    Not so for a metavariable in quotes, or for an expression that looks beyond what it matches.
     """
-    written = json.dumps(parts)
     for part in parts:
         match part:
             case {"metavariable-regex": {"metavariable": str(name), "regex": str(text)} as test}:
                 bare = "".join(filter(None, _ANCHORED.fullmatch(text).groups()))  # type: ignore[union-attr]
-                quoted = re.search(rf"""(?:\\"|'|/){re.escape(name)}\b""", written)
+                quoted = _is_quoted(name, parts)
                 if len(test) == 2 and not quoted and not _CONTEXT_SENSITIVE.search(bare):
                     yield _of_regex(bare)

@@ -27,9 +27,9 @@ Test = Callable[[str], bool]
 _NOT_FOR_MATCHING = {"paths", "fix", "fix-regex"}
 _PADDING = re.compile(r"^(\(\?i\)|\(\?i:)?\^?\.(?:\*|\{0,\d+\})(?![?+])")
 _REGEX_SECONDS = 0.05
-_WORD = re.compile(r"\w+")
 _REMEMBERED_WORDS = 50_000
-_lowered = lru_cache(1)(str.lower)
+_TEXTS_AT_ONCE = 16  # one for each worker that is a thread of this process
+_lowered = lru_cache(_TEXTS_AT_ONCE)(str.lower)
 
 
 class Router:
@@ -60,7 +60,7 @@ class Router:
 
     def route(self, text: str) -> list[int]:
         """The numbers of the rules to run on this text."""
-        hinted = set(self._unanchored).union(*map(self._hinted_by, set(_WORD.findall(text))))
+        hinted = set(self._unanchored).union(*map(self._hinted_by, _words(text)))
         route = [number for number in sorted(hinted) if self._needed[number](text)]
         if not any(self._parses[number] for number in route):
             # Whether Semgrep reports a parse error depends on whether it has cause to parse.
@@ -132,6 +132,8 @@ def _compile(condition: Condition) -> Test:
     match condition:
         case str(word):
             return lambda text: word in text
+        case ["name", word]:
+            return lambda text: word in _words(text)
         case ["folded", word]:
             return lambda text: not text.isascii() or word in _lowered(text)
         case ["regex", expression]:
@@ -152,6 +154,11 @@ def _compile(condition: Condition) -> Test:
 
             return holds
     return lambda _: True
+
+
+@lru_cache(_TEXTS_AT_ONCE)
+def _words(text: str) -> set[str]:
+    return set(prefilters.WORD.findall(text))
 
 
 @cache

@@ -72,6 +72,25 @@ def test_conditions_from_metavariables(pattern, regex, text, routed):
     assert bool(router(prefilters.of_rule(rule, lambda _: True)).route(text)) == routed
 
 
+@pytest.mark.parametrize(
+    ("pattern", "inner", "text", "routed"),
+    [
+        ("exec($X)", {}, "exec(a)", True),
+        ("exec($X)", {}, "execute(a)", False),
+        ('f("exec", $X)', {}, 'f("ex" + "ec", executor)', True),
+        ("$X.f()", {"pattern": "(Context $C)"}, "Context c; c.f();", True),
+        ("$X.f()", {"pattern": "(Context $C)"}, "OtherContext c; c.f();", False),
+        ("$X.f()", {"pattern-not": "(Context $C)"}, "c.f();", True),
+        ("$X.f()", {"pattern": "(Context $C)", "language": "generic"}, "c.f();", True),
+        ('f("$X")', {"pattern": "(Context $C)"}, 'f("a" + b)', True),
+    ],
+)
+def test_a_name_must_be_there_whole(pattern, inner, text, routed):
+    parts = [{"pattern": pattern}, {"metavariable-pattern": {"metavariable": "$X", **inner}}]
+    condition = prefilters.of_rule({"patterns": parts}, lambda p: "exec" not in p or "exec")
+    assert bool(router(condition).route(text)) == routed
+
+
 @given(st.dictionaries(st.text("ab-", min_size=1, max_size=4), st.booleans()))
 def test_globs_switch_on_exactly_the_wanted_checks(checks):
     globs = scored_checks(
