@@ -12,7 +12,7 @@ import pytest
 from cqbench import open_store, run_study
 from cqbench.study import run
 from cqbench.study.report.contents import VIEWS
-from tests.browser import PHONE, overflows
+from tests.browser import PHONE, accessibility_faults, overflows
 from tests.study.conftest import COPIER
 from tests.support import (
     CAREFUL,
@@ -98,6 +98,12 @@ def test_the_page(studied, page):
     assert COPIER in sections["Authors"]
     assert "pylint 3." in sections["Method"]
     assert not overflows(page)
+
+
+@pytest.mark.heavy
+def test_the_page_is_accessible(studied, page):
+    page.goto((studied / "study/study.html").as_uri())
+    assert accessibility_faults(page) == []
 
 
 @pytest.mark.usefixtures("no_figures")

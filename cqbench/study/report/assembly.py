@@ -55,6 +55,7 @@ def study_report(database: Database, scope: Scope, scoring: ScoringSection) -> R
         scope=_SCOPE,
         files=files,
         sections=[*sections, Section("Method", method)],
+        style=".heat small { color: inherit; }\n",  # grey is too faint on a shaded cell
         name="study",
     )
 
