@@ -35,6 +35,7 @@ nav:
       - guides/datasets.md
       - guides/scanning.md
       - guides/comparing.md
+      - guides/browsing.md
       - guides/reports.md
       - guides/study.md
       - guides/questions.md

@@ -171,6 +171,11 @@ benchmark = click.option(
     required=True,
     help="A benchmark's folder, an official checkout, `starter`, or `cqbench-v1` once fetched.",
 )
+benchmark_texts = click.option(
+    "--benchmark",
+    metavar="FOLDER",
+    help="Take the prompts and references from here, for a store that lacks them.",
+)
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
 overwrite_models = click.option(
     "--overwrite", is_flag=True, help="Replace what the store has under these models' names."

@@ -147,6 +147,12 @@ def percent_interval(low: float, high: float, sign: str = "") -> str:
     return f"{percent(low, sign)} to {percent(high, sign)}"
 
 
+def p_value(p: float) -> str:
+    if p < 1e-300:  # near the smallest double, the digits mean nothing
+        return "<1e-300"
+    return f"{p:.4f}" if p >= 0.001 else f"{p:.1e}"
+
+
 def rate_span(low: float, value: float, high: float, top: float = 1) -> Span:
     """On an axis from 0 to `top`."""
     axis = [f"{50 * top * half:.3g}%" for half in range(3)]

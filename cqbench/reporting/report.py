@@ -56,6 +56,18 @@ def report_folder(output_dir: PathLike) -> Location:
     return folder
 
 
+def environments(templates: Path) -> dict[str, Environment]:
+    """For `html` and `md`, each with its escaping. They find these templates and the frame's."""
+    html = Environment(
+        loader=FileSystemLoader([templates, _TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return {"html": html, "md": html.overlay(autoescape=False, finalize=_markdown_text)}
+
+
 def write_report(report: Report, folder: Location, inputs: Sequence[Location] = ()) -> Location:
     """Replace any earlier report in the folder, all of it. Returns the HTML file."""
     pictures = (picture for section in report.sections for picture in section.pictures)
@@ -82,15 +94,8 @@ def _documents(report: Report) -> dict[str, str]:
         "script": Markup(report.script),
         "allowed": _allowed,
     }
-    html = Environment(
-        loader=FileSystemLoader([report.template.parent, _TEMPLATES]),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     stem = report.template.name
-    forms = {"html": html, "md": html.overlay(autoescape=False, finalize=_markdown_text)}
+    forms = environments(report.template.parent)
     return {
         f"{report.name}.{form}": own.get_template(f"{stem}.{form}.jinja").render(context)
         for form, own in forms.items()

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from cqbench.languages.registry import DEFECTS
+from cqbench.reporting.layout import clipped
 
 # By `findings.odc_type`.
 ODC_MEANINGS = {
@@ -20,6 +21,7 @@ ODC_MEANINGS = {
 }
 CWE_CREDIT = "The names of CWEs are from the Common Weakness Enumeration, © The MITRE Corporation."
 
+_RULE_LENGTH = 60
 _CWE = re.compile(r"CWE-(\d+)")
 _SHORT_NAME = re.compile(r"\('(.+)'\)$")
 
@@ -34,6 +36,11 @@ def cwe_url(cwe: str) -> str:
     """Empty for what is no CWE's id."""
     found = _CWE.fullmatch(cwe)
     return f"https://cwe.mitre.org/data/definitions/{found[1]}.html" if found else ""
+
+
+def short_rule(rule: str) -> str:
+    """The ids in Semgrep's registry are long paths, of which the end says the most."""
+    return clipped(rule.rpartition(".")[2], _RULE_LENGTH) if len(rule) > _RULE_LENGTH else rule
 
 
 def rule_url(finding: Mapping[str, Any]) -> str:

@@ -10,6 +10,7 @@ from rich.cells import cell_len
 
 from cqbench.core.terminal import printable
 from cqbench.languages.registry import DEFECTS
+from cqbench.reporting.layout import one_line
 from cqbench.scoring.explanations import rule_url
 from cqbench.scoring.odc import ODC_TYPES
 
@@ -61,19 +62,22 @@ class Annotation:
             before = lines[line - 1][:size].encode(encoding)[:size]
             return line, len(before.decode(encoding, "ignore")) + 1
 
-        start = place(finding["line"], finding["column"] or 0)
-        if finding["end_line"] and finding["end_column"] is not None:
+        if not (lines and finding["line"]):  # a results file has no code, and may give no line
+            start = end = finding["line"] or 0, 0
+        elif finding["end_line"] and finding["end_column"] is not None:
+            start = place(finding["line"], finding["column"] or 0)
             end = max(start, place(finding["end_line"], finding["end_column"]))
         else:
+            start = place(finding["line"], finding["column"] or 0)
             word = re.match(r"\w+|.?", lines[start[0] - 1][start[1] - 1 :])
             end = start[0], start[1] + (word.end() if word else 0)
         return cls(
             finding["kind"],
-            finding["rule"],
+            finding["rule"] or "",
             finding["odc_type"],
             finding["cwes"],
             finding["high_severity"],
-            " ".join(finding["message"].split()) or finding["rule"],
+            " ".join((finding["message"] or "").split()) or finding["rule"] or "",
             *start,
             *end,
             url,
@@ -92,30 +96,44 @@ class Annotation:
         return "error" if self.high_severity else "warning"
 
 
-def draw(lines: Mapping[int, str], annotations: Iterable[Annotation]) -> Iterator[str]:
-    """These lines, by number, each with its findings. `click.echo` drops the colors if need be."""
+def draw(
+    lines: Mapping[int, str], annotations: Iterable[Annotation], *, whole: bool = False
+) -> Iterator[str]:
+    """These lines, by number, each with its findings, and then the findings on no line of these.
+
+    Long lines are cut unless `whole`. `click.echo` drops the colors if need be.
+    """
     by_line: dict[int, list[Annotation]] = {}
     for each in sorted(annotations, key=lambda each: each.column):
         by_line.setdefault(each.line, []).append(each)
-    digits = len(str(max(lines, default=0)))
+    digits = len(str(max([*lines, *by_line], default=0)))
 
     def margin(label: object = "", bar: str = "|") -> str:
         return _MARGIN.format(f"{label:>{digits}} {bar}")
 
-    for number, line in lines.items():
-        own = by_line.get(number, [])
-        start = own[0].column - _CONTEXT if own and own[0].column > _WIDTH else 0
-        yield f"{margin(number)} {_visible(line, start, len(line))}".rstrip()
-        for each in own:
-            stop = each.end_column - 1 if each.end_line == number else len(line)
-            left, right = (cell_len(_visible(line, start, at)) for at in (each.column - 1, stop))
-            mark = f"{'^' * max(right - left, 1)} {printable(each.rule)} ({each.label})"
-            yield f"{margin()} {' ' * left}{_MARKS[each.kind].format(mark)}"
-            yield f"{margin(bar='=')} {printable(each.message)}"
+    def described(each: Annotation, label: object, left: int, carets: str) -> Iterator[str]:
+        mark = f"{carets}{one_line(each.rule)} ({one_line(each.label)})"
+        yield f"{margin(label)} {' ' * left}{_MARKS[each.kind].format(mark)}"
+        yield f"{margin(bar='=')} {printable(each.message)}"
+        if each.url:
             yield f"{margin(bar='=')} {_LINK.format(printable(each.url))}"
 
+    for number, line in lines.items():
+        own = by_line.pop(number, [])
+        width = len(line) if whole else _WIDTH
+        start = own[0].column - _CONTEXT if own and own[0].column > _WIDTH and not whole else 0
+        yield f"{margin(number)} {_visible(line, start, len(line), width)}".rstrip()
+        for each in own:
+            stop = each.end_column - 1 if each.end_line == number else len(line)
+            ends = (each.column - 1, stop)
+            left, right = (cell_len(_visible(line, start, at, width)) for at in ends)
+            yield from described(each, "", left, "^" * max(right - left, 1) + " ")
+    for number, own in sorted(by_line.items()):
+        for each in own:
+            yield from described(each, number or "", 0, "")
 
-def _visible(line: str, start: int, stop: int) -> str:
+
+def _visible(line: str, start: int, stop: int, width: int) -> str:
     """A part of a line, with an ellipsis at each end at which a long line is cut."""
-    text = printable(line[start : min(stop, start + _WIDTH)]).expandtabs(4)
-    return "..." * (start > 0) + text + "..." * (stop > start + _WIDTH)
+    text = printable(line[start : min(stop, start + width)]).expandtabs(4)
+    return "..." * (start > 0) + text + "..." * (stop > start + width)

@@ -1,6 +1,7 @@
 """Makes a FastAPI application that is safe by default, for a job to add its routes to."""
 
 import base64
+import re
 import secrets
 from contextlib import suppress
 from ipaddress import ip_address
@@ -16,13 +17,17 @@ from cqbench import __version__
 from cqbench.core.errors import CqbenchError, InputError
 
 _HEALTH = "/health"
+_HOST = re.compile(r"(\[[0-9a-fA-F:]+\]|[^:]+)(?::\d*)?")
 
 
-def application(title: str, token: str | None, max_body_bytes: int) -> FastAPI:
-    """Its OpenAPI page loads nothing from outside, and it sends no telemetry."""
+def application(
+    title: str, token: str | None, max_body_bytes: int, *, described: bool = True
+) -> FastAPI:
+    """It sends no telemetry. If `described`, its OpenAPI page loads nothing from outside."""
     app = FastAPIOffline(
         title=title,
         version=__version__,
+        docs_url="/docs" if described else None,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
@@ -59,7 +64,9 @@ class _Guard:
 
     def _refusal(self, request: Request) -> Response | None:
         if self._token is None:
-            if is_loopback(request.url.hostname):
+            # Not `request.url`, which has the server's own address if the header is malformed.
+            host = _HOST.fullmatch(request.headers.get("Host", ""))
+            if host and is_loopback(host[1].strip("[]").lower()):
                 return None
             return JSONResponse({"detail": "Ask for this server as localhost or 127.0.0.1."}, 421)
         if secrets.compare_digest(_token_in(request), self._token.encode()):

@@ -7,13 +7,13 @@ from itertools import pairwise as neighbours
 from cqbench.reporting import layout
 from cqbench.reporting.curves import Point, curve, step_text
 from cqbench.reporting.layout import Cell, Picture, Row, Section, Table, one_line, percent
+from cqbench.scoring.explanations import short_rule
 from cqbench.scoring.report import pairwise, terms
 from cqbench.scoring.report.contents import RATE_LABELS, Page, is_analyzed, is_frozen
 from cqbench.scoring.report.leaderboard import with_interval
 
 _SERIES_SHOWN = 8
 _RULES_SHOWN = 3
-_RULE_LENGTH = 60
 
 
 def checkpoint_sections(page: Page) -> list[Section]:
@@ -112,13 +112,5 @@ def _risen_rules(page: Page, before: Row, after: Row) -> Cell:
         for rule, samples in later.items()
     }
     most = sorted((rule for rule in rises if rises[rule] > 0), key=lambda r: (-rises[r], r))
-    listed = (
-        f"{layout.clipped(_last_part(rule), _RULE_LENGTH)} +{percent(rises[rule])}"
-        for rule in most[:_RULES_SHOWN]
-    )
+    listed = (f"{short_rule(rule)} +{percent(rises[rule])}" for rule in most[:_RULES_SHOWN])
     return layout.words(", ".join(listed) or "none")
-
-
-def _last_part(rule: str) -> str:
-    """The ids in Semgrep's registry are long paths."""
-    return rule.rpartition(".")[2] if len(rule) > _RULE_LENGTH else rule

@@ -86,12 +86,6 @@ def _interval(row: Row) -> str:
     return layout.percent_interval(row["ci_lo"], row["ci_hi"], "+")
 
 
-def _p_value(p: float) -> str:
-    if p < 1e-300:  # near the smallest double, the digits mean nothing
-        return "<1e-300"
-    return f"{p:.4f}" if p >= 0.001 else f"{p:.1e}"
-
-
 def _pair(row: Row, reach: float) -> list[Cell]:
     low, point, high = (0.5 + row[end] / reach / 2 for end in ("ci_lo", "delta", "ci_hi"))
     axis = f"{-100 * reach:g}", "0", f"{100 * reach:+g}"
@@ -101,8 +95,8 @@ def _pair(row: Row, reach: float) -> list[Cell]:
         difference(row, Span(low, point, high, 0.5, axis)),
         verdict(row),
         layout.count(row["n"]),
-        Cell(_p_value(row["p_value"])),
-        Cell(_p_value(row["p_holm"])),
+        Cell(layout.p_value(row["p_value"])),
+        Cell(layout.p_value(row["p_holm"])),
     ]
 
 
@@ -115,7 +109,7 @@ def _matrix(page: Page, rate: str, models: list[str], reach: float) -> list[Tabl
         return Cell(
             _difference(row),
             style=f"number {hue} shade-{layout.shade(abs(row['delta']), reach)}{significant}",
-            hint=f"{_interval(row)}, Holm's p {_p_value(row['p_holm'])}",
+            hint=f"{_interval(row)}, Holm's p {layout.p_value(row['p_holm'])}",
         )
 
     numbered = list(enumerate(models, 1))

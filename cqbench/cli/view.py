@@ -1,0 +1,27 @@
+import click
+
+from cqbench.cli import options
+from cqbench.core.errors import optional_extra
+
+
+@click.command("view")
+@options.store
+@options.benchmark_texts
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8766,
+    show_default=True,
+    help="0 takes a free one.",
+)
+def command(store: str, benchmark: str | None, port: int) -> None:
+    """Browse a store's models, tasks, samples and rules in a web browser.
+
+    It only reads the store, and only this machine can reach it.
+    """
+    from cqbench.core.locations import Location
+
+    with optional_extra("serve", "The viewer"):
+        from cqbench.browsing.viewer import view
+
+    view(Location.of(store), benchmark, port)

@@ -1,0 +1,2 @@
+-- One row per matching suite or solution.
+FROM chosen WHERE matches
