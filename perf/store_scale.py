@@ -37,9 +37,10 @@ SELECT
 FROM large_tasks JOIN real USING (language)
 """
 _OWN_COLUMNS = {
-    # Each task brings names of its own, or the vocabulary would be that of 896 samples.
+    # Each task brings names and shapes of its own, or every model would be filler of 896 samples.
     "verdicts": """, draws.position AS position,
-        lexical_tokens || [name || draws.position FOR name IN ['a', 'b', 'c']] AS lexical_tokens"""
+        lexical_tokens || [name || draws.position FOR name IN ['a', 'b', 'c']] AS lexical_tokens,
+        [(hash(mark, draws.position) % 100000)::INT FOR mark IN shape] AS shape"""
 }
 _DRAWN_ROWS = """
 SELECT real.* REPLACE (draws.model AS model, draws.task_id AS task_id {own})

@@ -44,9 +44,12 @@ class LiveWorker:
     def __init__(self, job: LiveJob) -> None:
         self._job = job
         self._workers = job.analysis.start(overlap=True), _TRIALS.start()
+        self._installed: set[str] = set()
 
     def run(self, partition: str, shard: pa.Table) -> pa.Table:
-        ensure_all(self._job.environments([partition]))
+        if partition not in self._installed:
+            ensure_all(self._job.environments([partition]))
+            self._installed.add(partition)
         return self._workers[partition not in LANGUAGES].run(partition, shard)
 
     def cancel(self, *, for_good: bool = False) -> None:
