@@ -20,6 +20,8 @@ Settings = tuple[tuple[str, str], ...]
 _SAMPLING = ("temp", "temperature", "top_p", "top_k")
 # Rows that differ in one of these columns come from different runs.
 SETTINGS = (*_SAMPLING, "thinking_mode", "reasoning_effort", "model_name", "checkpoint", "step")
+# Equal answers are two samples if their rows differ in one of these.
+RUN_COLUMNS = ("seed", "run", "run_id", "request_id", "created", "created_at", "timestamp")
 _NESTED = "sampling_params"
 _READ = frozenset([*SETTINGS, _NESTED])
 
@@ -29,6 +31,7 @@ class Origin(NamedTuple):
 
     file: str = ""  # its path
     numbered: bool = False  # whether its row gave its number
+    run_mark: str = ""  # the values of its row's `RUN_COLUMNS`
 
 
 _NOWHERE = Origin()
@@ -78,6 +81,11 @@ def settings_in(record: Record) -> Settings:
         (key, record.get(key, inner.get(key) if key in _SAMPLING else None)) for key in SETTINGS
     )
     return tuple((key, _as_text(key, value)) for key, value in values if value is not None)
+
+
+def run_mark_in(record: Record) -> str:
+    given = (key for key in RUN_COLUMNS if record.get(key) not in (None, ""))
+    return " ".join(f"{key}={_as_text(key, record[key])}" for key in given)
 
 
 @lru_cache(maxsize=64)

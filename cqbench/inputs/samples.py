@@ -16,7 +16,7 @@ from cqbench.inputs import limits
 from cqbench.inputs.answers import Answer, Columns, answers_in
 from cqbench.inputs.formats import batches
 from cqbench.inputs.formats.entries import Entry, EntryReader, Payload
-from cqbench.inputs.groups import SETTINGS, Failure, Group, Origin, settings_in
+from cqbench.inputs.groups import SETTINGS, Failure, Group, Origin, run_mark_in, settings_in
 from cqbench.inputs.models import Model, name_models
 from cqbench.inputs.records import Record, optional_text, whole_number
 from cqbench.inputs.sources import Source
@@ -113,18 +113,19 @@ class SampleReader(Generic[Id]):
             number = 0
         if entry.is_batch and (served_by := batches.served_by(entry.ids)):
             group.served_by.add(served_by)
+        file, mark = group.sources[-1].file.path, run_mark_in(entry.record)
         for answer in entry.answers:
             if answer.error is None or answer.reply:
                 group.answers += answer.error is None and bool(answer.code or answer.reply)
                 own = None if len(entry.answers) > 1 and not self._one_each else number
-                group.origin = Origin(group.sources[-1].file.path, own is not None)
+                group.origin = Origin(file, own is not None, mark)
                 sample = self._add_sample(group, task, own, answer.item)
                 yield Row(group, task, sample, answer, entry.record)
             if answer.error is not None:
                 # A batch's `custom_id` names the request even where it holds no sample's number.
                 known = 0 if entry.is_batch and number is None else number
                 key = self._key(task, _UNNUMBERED + len(group.failures) if known is None else known)
-                origin = Origin(group.sources[-1].file.path, known is not None)
+                origin = Origin(file, known is not None, mark)
                 group.failures[key] = Failure(task, known, answer, origin)
 
     def _group(self, source: Source, entry: Entry, groups_of_file: dict[Hashable, Group]) -> Group:

@@ -73,9 +73,9 @@ def stage(
     sums: dict[Group, Counter[str]] = defaultdict(Counter)
     present: dict[Group, set[str]] = defaultdict(set)
 
-    def add(group: Group, sample: Sample, *, left_out: bool = False) -> None:
+    def add(group: Group, sample: Sample, **columns: object) -> None:
         if (language := targets[sample.task_id].language) in languages:
-            _add(rows, group, sample, language, left_out=left_out)
+            _add(rows, group, sample, language, **columns)
 
     predictions = Predictions(sources, targets, columns, benchmark.tasks_file, one_each=one_each)
     for group, sample in predictions:
@@ -88,7 +88,12 @@ def stage(
     for model in predictions.reader.models:
         answered = set().union(*(present.pop(group, ()) for group in model.groups))
         for task_id in (task_id for task_id in targets if task_id not in answered):
-            add(model.groups[0], Sample(task_id, 0, submitted=False, code=""), left_out=True)
+            add(
+                model.groups[0],
+                Sample(task_id, 0, submitted=False, code=""),
+                left_out=True,
+                run_mark="",
+            )
         total = sum((sums[group] for group in model.groups), Counter[str]())
         staged.append(Staged(model, sorted(languages), rows, total))
     return staged
@@ -144,8 +149,8 @@ def inputs_of(models: Collection[Staged]) -> Inputs:
 
 def _add(rows: Stage, group: Group, sample: Sample, language: str, **columns: Any) -> None:
     key = code_key(language, sample.code)
-    row = {"language": language, "key": key, "left_out": False, **columns}
-    row |= sample._asdict() | group.origin._asdict()
+    row = sample._asdict() | group.origin._asdict()
+    row |= {"language": language, "key": key, "left_out": False, **columns}
     texts = sample.code, sample.raw_text or "", *(row.get("extra") or {}).values()
     rows.add((group, language), row, sum(map(len, texts)))
 

@@ -32,6 +32,7 @@ def row(task_id, code, sample=None):
     return {"task_id": task_id, "code": code} | ({} if sample is None else {"sample": sample})
 
 
+@pytest.mark.slow
 def test_equal_answers_count_twice_and_a_file_counts_once(workshop, append, tmp_path, capsys):
     """The first file leaves a task out and has no answer for another; the second repeats one."""
     first = [row(SECOND, None), *CAREFUL[2:]]
@@ -52,6 +53,7 @@ def test_equal_answers_count_twice_and_a_file_counts_once(workshop, append, tmp_
     assert snapshot(store) == before
 
 
+@pytest.mark.heavy
 def test_a_folder_and_a_file_that_grow(append, tmp_path):
     write_rows(tmp_path / "runs/b/samples.jsonl", [row(FIRST, "a = 1"), row(SECOND, "b = 1")])
     append("runs")
@@ -64,6 +66,7 @@ def test_a_folder_and_a_file_that_grow(append, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_numbered_samples_and_retried_requests(append):
     failed = {"task_id": SECOND, "sample": 0, "error": "timeout"}
     append("one.jsonl", [row(FIRST, "a = 1", 0), row(SECOND, "b = 1", 0)])
@@ -79,6 +82,15 @@ def test_numbered_samples_and_retried_requests(append):
     )
 
 
+@pytest.mark.heavy
+def test_a_seed_tells_two_runs_with_equal_answers_apart(append, tmp_path):
+    append("one.jsonl", [row(FIRST, "a = 1", 0)])
+    append("two.jsonl", [row(FIRST, "a = 1", 0) | {"seed": 2}])
+    (tmp_path / "saved.csv").write_text(f"task_id,code,seed\n{FIRST},a = 1,2\n")
+    assert ask(append("saved.csv"), ANSWERS) == [(FIRST, n, "a = 1") for n in range(2)]
+
+
+@pytest.mark.heavy
 def test_without_a_benchmark_equal_rows_stay_tasks_of_their_own(workshop, append, tmp_path):
     first = [{"code": "a = 1"}, {"prompt": "p", "code": "b = 1"}]
     second = [{"code": "a = 1"}, {"code": "c = 1"}, {"prompt": "p", "code": "b = 2"}]
@@ -117,7 +129,7 @@ def test_outcomes_of_tests_follow_an_append_a_rename_and_a_merge(workshop, appen
     assert ask(other, query) == [(True,), (False,)]
 
 
-@pytest.mark.slow
+@pytest.mark.heavy
 def test_a_released_store_is_scored_again_from_its_own_samples(workshop, tmp_path):
     store = shutil.copytree(RELEASED / "format-2", tmp_path / "store")
     for name in ("tasks", "references"):

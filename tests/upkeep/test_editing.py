@@ -57,6 +57,7 @@ def test_an_open_store_keeps_its_rows(store):
     assert strays(store) == set()
 
 
+@pytest.mark.heavy
 def test_removing_the_last_sweep_gives_the_ranks_back(workshop, store):
     published = Method(protocol="published", structural_only=True)
     workshop.sweep(store, {"odd": workshop.files["careful"]}, method=published)
@@ -88,7 +89,7 @@ def test_a_damaged_model_can_be_removed_and_blocks_other_changes(workshop, store
     assert rows(store) == rows(workshop.fresh(b="reference"))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, pytest.param(2, marks=pytest.mark.heavy)])
 def test_a_released_store_is_renamed_and_back(tmp_path, version):
     released = RELEASED / f"format-{version}"
     store = shutil.copytree(released, tmp_path / "store")

@@ -90,7 +90,7 @@ def test_exported_verdicts_of_suites_can_be_imported(tmp_path):
     assert len(read_rows(tmp_path / "out/suites/agreement_runs.jsonl")) == count
 
 
-@pytest.mark.slow
+@pytest.mark.heavy
 def test_parquet_has_the_views_and_replaces_only_its_own_files(tmp_path):
     run("export", FORMAT_2, "careless", "coder", "--format=parquet", "--output-dir", tmp_path)
     with open_store(FORMAT_2) as opened:

@@ -104,6 +104,7 @@ def test_a_kill_at_each_step(workshop, both_jobs, tmp_path, change):
         assert change == "append" or strays(copy) == set()
 
 
+@pytest.mark.heavy
 def test_a_kill_of_an_export_leaves_whole_files(both_jobs, tmp_path):
     (output := tmp_path / "output").mkdir()
     before = snapshot(both_jobs)

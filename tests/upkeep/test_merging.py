@@ -35,6 +35,7 @@ def test_clashes_and_other_tasks_are_refused(workshop, store):
     assert snapshot(store) == before
 
 
+@pytest.mark.heavy
 def test_languages_that_were_scored_apart_are_joined(workshop, tmp_path):
     model = {"a": workshop.files["careful"]}
     java = workshop.sweep(tmp_path / "java", model, languages=["java"])
@@ -43,7 +44,7 @@ def test_languages_that_were_scored_apart_are_joined(workshop, tmp_path):
     assert rows(store) == rows(workshop.sweep(java, model))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [pytest.param(1, marks=pytest.mark.heavy), 2])
 def test_a_released_store_is_merged_into_a_new_one(tmp_path, version):
     other = shutil.copytree(RELEASED / f"format-{version}", tmp_path / "other")
     before = snapshot(other)
@@ -68,7 +69,7 @@ def test_results_of_suites_are_merged_unless_they_clash(tmp_path):
     assert suite_rows(store) == suite_rows(whole)
 
 
-@pytest.mark.slow
+@pytest.mark.heavy
 def test_two_changes_at_once_both_arrive(workshop, tmp_path):
     store = workshop.copy(tmp_path / "store", a="careful")
     changes = [("rename", "a", "z"), ("merge", workshop.fresh(b="reference"))]

@@ -4,6 +4,7 @@ SELECT
     sample,
     language,
     submitted,
+    run_mark,
     -- Earlier formats do not mark the empty sample of a task that the predictions left out.
     coalesce(left_out, NOT submitted AND coalesce(raw_text, finish_reason) IS NULL) AS is_gap,
     coalesce(appended.file, '') AS part,

@@ -4,6 +4,7 @@ SELECT
     sample,
     language,
     submitted,
+    run_mark,
     file,
     numbered,
     task_of(task_id) AS task,

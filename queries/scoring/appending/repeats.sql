@@ -27,7 +27,10 @@ agreeing AS (
     SELECT file, part, count(*) AS shared, bool_or(ours.numbered) AS numbered
     FROM beside
     GROUP BY file, part
-    HAVING bool_and(ours.answer = theirs.answer OR NOT (ours.submitted AND theirs.submitted))
+    HAVING bool_and(
+        (ours.answer = theirs.answer AND (ours.run_mark = theirs.run_mark) IS NOT FALSE)
+        OR NOT (ours.submitted AND theirs.submitted)
+    )
 ),
 
 file_sizes AS (SELECT file, count(*) AS file_size FROM others GROUP BY file),

@@ -11,5 +11,6 @@ CREATE TABLE samples (
     key VARCHAR,
     extra MAP(VARCHAR, VARCHAR),
     left_out BOOLEAN,
+    run_mark VARCHAR,
     appended STRUCT(file VARCHAR, sample INTEGER)
 );
