@@ -51,7 +51,7 @@ def measure(store: Path) -> None:
         assert server.stderr
         process = psutil.Process(server.pid)
         try:
-            said = server.stderr.readline()
+            said = server.stderr.readline() + server.stderr.readline()
             assert "Listening" in said, said + server.stderr.read()
             connection = HTTPConnection("127.0.0.1", int(said.rpartition(":")[2]), timeout=300)
             show("starting", _since(started, 0, process))

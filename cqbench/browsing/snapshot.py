@@ -31,6 +31,7 @@ SELECT task_id FROM tasks
 WHERE contains(task_id, $id) OR jaro_similarity(task_id, $id) > 0.85
 ORDER BY contains(task_id, $id) DESC, jaro_similarity(task_id, $id) DESC, task_id LIMIT 3
 """
+_UNCOUNTED = "FROM resamples WHERE baseline IS NOT NULL AND differing IS NULL LIMIT 1"
 # As enums, the names take a tenth of the memory and group several times faster.
 _ENUMS = """
 CREATE TYPE model_name AS ENUM (SELECT model FROM models ORDER BY ALL);
@@ -116,6 +117,8 @@ class Snapshot:
         """These take the most memory to compute, so they come first."""
         self.hold("models", "rule_facts")
         self._hold_by_model("rates", "*", list(self.models))
+        if not self._database.rows(_UNCOUNTED):  # DuckDB would read every verdict to count none
+            self._run("CREATE OR REPLACE TEMP VIEW counted_resamples AS FROM resamples")
         self.hold("filler", "comparisons")
 
     def hold_answers(self, models: Sequence[str]) -> None:

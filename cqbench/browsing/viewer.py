@@ -16,7 +16,7 @@ from cqbench.browsing.snapshot import Snapshot
 from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
-from cqbench.core.terminal import printable
+from cqbench.core.terminal import printable, tell
 from cqbench.reporting.report import environments
 from cqbench.scoring.explanations import CWE_CREDIT
 from cqbench.store.manifest import read_manifest
@@ -83,6 +83,7 @@ class Viewer:
             return self._snapshot
         self.close()
         snapshot = Snapshot(self._location, self._benchmark)
+        tell(f"Reading {self._location}.")
         try:
             snapshot.hold_summaries()
             snapshot.hold(*_HELD)

@@ -27,12 +27,18 @@ PAGES = [
 ]
 
 
+def url_of(process):
+    said = process.stderr.readline() + process.stderr.readline()
+    assert "Listening on" in said, said
+    return said.split()[-1]
+
+
 @pytest.fixture(scope="module")
 def server(hostile):
     command = command_line("view", "--store", hostile, "--port=0")
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            process.url = process.stderr.readline().split()[-1]
+            process.url = url_of(process)
             yield process
         finally:
             process.terminate()
@@ -134,7 +140,7 @@ def test_a_store_on_s3(tmp_path):
         desk = hosts.desk(**hosts.s3())
         flags = ["--benchmark=starter", "--structural-only", "--language=python", store]
         desk.run(*command_line("sweep", f"first={CAREFUL}", *flags))
-        url = desk.start(*command_line("view", store)).stderr.readline().split()[-1]
+        url = url_of(desk.start(*command_line("view", store)))
         desk.run(*command_line("sweep", f"m={CAREFUL}", *flags))
         assert "Malformed line" in desk.run(sys.executable, "-c", _READ_PAGE, url).stdout
         assert "From m to first" in desk.run(*command_line("diff", store, "m", "first")).stdout

@@ -142,6 +142,7 @@ def test_filters_choose_what_the_results_files_say(viewer, filters, holds):
 
 
 def test_filtered_rates_are_means_over_tasks_like_the_leaderboards(viewer, mixed):
+    # Some of its tasks have several samples, and some have one.
     [row] = only(viewer, "/", model=SEVERAL).rows
     with open_store(mixed) as store:
         [rates] = store.sql(

@@ -22,6 +22,7 @@ SELECT
     task_id,
     sample,
     language,
+    count(*) OVER (PARTITION BY model, task_id) > 1 AS has_siblings,
     stratum,
     status,
     CASE

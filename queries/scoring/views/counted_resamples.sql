@@ -3,8 +3,7 @@ WITH uncounted AS (
     SELECT DISTINCT model, baseline FROM resamples WHERE baseline IS NOT NULL AND differing IS NULL
 ),
 
--- Mostly none. Without this filter, DuckDB may pair all models' tasks before it finds that out.
-shares AS (FROM task_rates WHERE EXISTS (FROM uncounted))
+shares AS (FROM task_rates)
 
 SELECT stored.* REPLACE (
     coalesce(stored.differing, counted.differing) AS differing,
