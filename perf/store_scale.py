@@ -4,8 +4,8 @@ import argparse
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
-from contextlib import chdir
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import chdir, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -137,8 +137,10 @@ def measure(store: Path, report: Path) -> None:
     show("report.html (target 10 MB)", f"{(report / 'report.html').stat().st_size / 1e6:.1f} MB")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+@contextmanager
+def large_store(description: str | None) -> Iterator[tuple[Path, Path]]:
+    """The store that the command line asks for, and a scratch folder."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--models", type=int, default=30)
     parser.add_argument("--tasks", type=int, default=workload.OFFICIAL_SIZE)
     parser.add_argument("--store", type=Path, help="keep the store here, or use the one that is")
@@ -147,6 +149,11 @@ def main() -> None:
         store = options.store or scratch / "store"
         if not store.exists():
             build(store, options.models, options.tasks, scratch)
+        yield store, scratch
+
+
+def main() -> None:
+    with large_store(__doc__) as (store, scratch):
         measure(store, scratch / "report")
 
 

@@ -1,6 +1,5 @@
 """The viewer's pages on a store of many models: `python -m perf.view_speed`."""
 
-import argparse
 import re
 import subprocess
 import time
@@ -12,8 +11,8 @@ import psutil
 from cqbench import open_store
 from cqbench.browsing.address import Address
 from cqbench.browsing.lists import MOST_ROWS
-from perf import store_scale, workload
-from perf.measure import COMMAND, seconds, show, workspace
+from perf import store_scale
+from perf.measure import COMMAND, seconds, show
 
 
 def addresses(store: Path) -> list[Address]:
@@ -79,15 +78,7 @@ def _since(started: float, cpu: float, process: psutil.Process) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", type=int, default=30)
-    parser.add_argument("--tasks", type=int, default=workload.OFFICIAL_SIZE)
-    parser.add_argument("--store", type=Path, help="keep the store here, or use the one that is")
-    options = parser.parse_args()
-    with workspace() as scratch:
-        store = options.store or scratch / "store"
-        if not store.exists():
-            store_scale.build(store, options.models, options.tasks, scratch)
+    with store_scale.large_store(__doc__) as (store, _):
         measure(store)
 
 
