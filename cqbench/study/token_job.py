@@ -54,14 +54,17 @@ class TokenWorker:
 
     def run(self, language: str, shard: pa.Table) -> pa.Table:
         """`shard` has the columns `key` and `code`."""
-        rows = [row | self._tokens(language, row["code"]) for row in shard.to_pylist()]
+        rows = shard.to_pylist()
+        fitting = []
+        for row in rows:
+            if len(row["code"].encode()) > MAX_CODE_BYTES:
+                row["failure"] = f"the code is longer than {MAX_CODE_BYTES:,} bytes"
+            else:
+                fitting.append(row)
+        requests = ({"language": language, "code": row["code"]} for row in fitting)
+        for row, reply in zip(fitting, self._server.ask_each(requests), strict=True):
+            row |= {"failure": str(reply)} if isinstance(reply, AnalysisError) else reply
         return pa.Table.from_pylist(rows, TOKENS)
 
     def close(self) -> None:
         self._supervisor.close()
-
-    def _tokens(self, language: str, code: str) -> dict[str, object]:
-        if len(code.encode()) > MAX_CODE_BYTES:
-            return {"failure": f"the code is longer than {MAX_CODE_BYTES:,} bytes"}
-        reply = self._server.ask({"language": language, "code": code})
-        return {"failure": str(reply)} if isinstance(reply, AnalysisError) else reply

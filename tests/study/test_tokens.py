@@ -63,6 +63,8 @@ ROLES = [
         "#include M #define X X #if X > NUM static T * F ( const char * P [ ] , struct T P ) { "
         "int V = V . A -> F ( V , STR , STR ) ; return NULL ; } #endif",
     ),
+    ("c", "__attribute__((cold)) int x = f(y);", "__attribute__ ( ( N ) ) int V = F ( V ) ;"),
+    ("c", "#pragma one\n#unheard_of\n", "preproc_directive X preproc_directive"),
     ("c", "int f( { ) ]", None),
     ("c", "", None),
 ]
@@ -112,6 +114,21 @@ def test_every_language_has_roles(tokens_of, language):
     assert "f" in found["lexemes"]
     assert "FUNCTION" in found["roles"]
     assert "f" not in found["roles"]
+
+
+def test_a_starred_type_parameter_is_a_type():
+    shard = pa.table({"key": ["k"], "code": ["def f[A: b.C, *D, **E](): pass"]})
+    with closing(TokenJob(PROTOCOLS["corrected"]).start()) as worker:
+        [roles] = worker.run("python", shard)["roles"].to_pylist()
+    assert " ".join(roles[2:-5]) == "[ TYPE : TYPE . TYPE , * TYPE , ** TYPE ]"
+
+
+def test_a_sample_that_fails_takes_no_other_with_it():
+    codes = ["x", "1" + "+1" * 20_000, "x\n" * 1_000_000, "1"]
+    with closing(TokenJob(PROTOCOLS["corrected"]).start()) as worker:
+        found = worker.run("python", pa.table({"key": list("abcd"), "code": codes}))
+    assert found["lexemes"].to_pylist() == [["x"], None, None, ["1"]]
+    assert found["failure"].is_valid().to_pylist() == [False, True, True, False]
 
 
 def test_deep_code_needs_no_recursion(tokens_of):

@@ -30,6 +30,7 @@ role_tokens = TreeRoles(
         ("parameter_list", None): roles.PARAMETER,
         ("preproc_params", None): roles.PARAMETER,
         ("attribute", "name"): roles.ANNOTATION,
+        ("attribute_specifier", None): roles.ANNOTATION,
         ("preproc_def", "name"): roles.MACRO,
         ("preproc_function_def", "name"): roles.MACRO,
         ("preproc_ifdef", "name"): roles.MACRO,
@@ -40,6 +41,7 @@ role_tokens = TreeRoles(
         ("macro_type_specifier", "name"): roles.MACRO,
     },
     passing={
+        ("argument_list", None),
         ("pointer_declarator", "declarator"),
         ("array_declarator", "declarator"),
         ("parenthesized_declarator", None),

@@ -100,6 +100,8 @@ class _Names:
                 self.docstrings[first.lineno, first.col_offset] = end
         elif isinstance(node, _TYPE_PARAMETER):
             self.declared[node.lineno, node.col_offset] = roles.TYPE
+            if "bound" not in node._fields:  # its name comes after stars
+                self.members[node.end_lineno, node.end_col_offset] = roles.TYPE
 
 
 def _tokens(code: str, names: _Names) -> list[str]:
