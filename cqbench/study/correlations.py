@@ -67,7 +67,7 @@ def _correlate(samples: pa.Table, resamples: Resamples) -> list[dict[str, Any]]:
             for kind, matrices in kinds.items():
                 rho = matrices[:, names.index(predictor), names.index(outcome)]
                 row[kind] = finite(rho[0])
-                row[f"{kind}_lo"], row[f"{kind}_hi"] = interval_of(rho[1:])
+                row[f"{kind}_lo"], row[f"{kind}_hi"] = interval_of(rho[1:], sizes["n"])
     return list(rows.values())
 
 

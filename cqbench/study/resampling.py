@@ -14,6 +14,7 @@ from scipy import sparse
 from cqbench.store.bootstrap import INTERVAL, generator
 
 RESAMPLES = 1000
+MIN_TASKS = 10  # for an interval; on four or five, one in ten excludes zero by chance
 _VALUES_AT_ONCE = 150_000  # of one column, over all the resamples of a block
 
 Interval = tuple[float, float] | tuple[None, None]
@@ -54,10 +55,10 @@ class SortedColumn:
         return np.asarray(self._occurrences @ weights)
 
 
-def interval_of(estimates: np.ndarray) -> Interval:
-    """None if the resamples show no spread, or if the undefined ones could fill a whole tail."""
+def interval_of(estimates: np.ndarray, tasks: int) -> Interval:
+    """None on too few tasks, with no spread, or if the undefined resamples could fill a tail."""
     defined = estimates[np.isfinite(estimates)]
-    if len(defined) < (1 - INTERVAL[0]) * len(estimates):
+    if tasks < MIN_TASKS or len(defined) < (1 - INTERVAL[0]) * len(estimates):
         return None, None
     low, high = np.quantile(defined, INTERVAL)
     return (low, high) if high - low > 1e-9 else (None, None)

@@ -56,7 +56,9 @@ def similarities(
         edit = cpdist(*codes, scorer=Levenshtein.normalized_similarity, dtype=np.float64)
         bleu, exact = _compare(ours["lexemes"], theirs["lexemes"], ignored)
         sizes = pc.list_value_length(theirs["lexemes"])
-        parts.append(pa.table([bleu, edit, exact, sizes], schema=MEASURES))
+        parts.append(
+            pa.table([pa.array(bleu, mask=np.isnan(bleu)), edit, exact, sizes], schema=MEASURES)
+        )
     is_measured = has_both.to_numpy()
     return pa.concat_tables(parts).take(pa.array(is_measured.cumsum() - 1, mask=~is_measured))
 
@@ -64,7 +66,11 @@ def similarities(
 def _compare(
     answers: pa.ChunkedArray, references: pa.ChunkedArray, ignored: Sequence[Sequence[str]]
 ) -> tuple[Floats, list[bool]]:
-    """Each pair's CrystalBLEU, and whether its tokens are equal."""
+    """Each pair's CrystalBLEU, and whether its tokens are equal.
+
+    The first is NaN if, of some length, the reference has no n-gram that counts. Even its copy
+    would get 0 then.
+    """
     pairs = len(answers)
     # With the ignored n-grams as texts of their own, an n-gram has one number in all three.
     texts = _Texts(
@@ -77,12 +83,15 @@ def _compare(
         counted = np.isin(numbers, numbers[is_ignored], invert=True)
         keys = owners << 32 | numbers
         ours, our_counts = np.unique(keys[counted & (owners < pairs)], return_counts=True)
-        theirs, their_counts = np.unique(keys[owners >= pairs] - (pairs << 32), return_counts=True)
+        theirs, their_counts = np.unique(
+            keys[counted & (owners >= pairs)] - (pairs << 32), return_counts=True
+        )
         shared, here, there = np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)
         matches = np.bincount(
             shared >> 32, np.minimum(our_counts[here], their_counts[there]), pairs
         )
         precisions *= matches / np.maximum(np.bincount(ours >> 32, our_counts, pairs), 1)
+        precisions[np.isin(np.arange(pairs), theirs >> 32, invert=True)] = np.nan
     ratios = texts.lengths[pairs : 2 * pairs] / texts.lengths[:pairs]
     brevity = np.exp(np.minimum(1 - ratios, 0))
     exact = [

@@ -39,7 +39,7 @@ def structure_tests(database: Database, models: Sequence[str], resamples: Resamp
             for (a, b), deltas in _resampled_deltas(columns, pairs, resamples).items():
                 _, in_a, in_b = np.intersect1d(tasks[a], tasks[b], True, return_indices=True)
                 row: Row = {"model": a, "baseline": b, "language": language, "metric": metric}
-                row["ci_lo"], row["ci_hi"] = interval_of(deltas)
+                row["ci_lo"], row["ci_hi"] = interval_of(deltas, min(len(tasks[a]), len(tasks[b])))
                 row |= _unpaired(values[a], values[b]) | _paired(values[a][in_a] - values[b][in_b])
                 rows.append(row)
             show(done)

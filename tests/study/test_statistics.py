@@ -108,6 +108,14 @@ def test_one_author_one_task_and_constant_metrics_give_no_test(database):
         assert {row[column] for column in [*empty, "ci_lo", "dominance"]} == {None}
 
 
+@pytest.mark.parametrize(("tasks", "has_interval"), [(9, False), (10, True)])
+def test_an_interval_needs_ten_tasks_however_many_samples(database, tasks, has_interval):
+    [row, *_] = compare(database, a=draw(0, range(60), METRICS), b=draw(1, range(tasks), METRICS))
+    assert (row["ci_lo"] is not None) == has_interval
+    rows = correlate(database, draw(0, [*range(tasks)] * 3, [*PREDICTORS, *OUTCOMES]))
+    assert (rows["ccn", "defects_total"]["rho_raw_lo"] is not None) == has_interval
+
+
 def partial(x, y, z):
     """By the residuals of ranks, which is not the formula under test."""
     ranks = stats.rankdata([x, y, z], axis=1)
@@ -181,6 +189,13 @@ def test_a_task_counts_once_and_an_incomplete_analysis_never_as_clean():
     WHERE language = 'c' AND name = 'timing'
     """
     assert ask_of(verdicts, query) == [(2, 5, 2, 0.625, 0.625, 2.0, None)]
+
+
+def test_a_missing_answer_is_in_no_share():
+    verdicts = [verdict("x", 0, 1), verdict("y", 0, 0, submitted=False)]
+    verdicts.append(verdict("z", 0, 0, submitted=False, language="java"))
+    query = "SELECT language, samples, defect_incidence FROM finding_totals ORDER BY ALL"
+    assert ask_of(verdicts, query) == [("all", 1, 1), ("c", 1, 1)]
 
 
 def test_structure_is_that_of_the_target_and_of_means_only_where_it_is_alone():

@@ -9,7 +9,7 @@ from unittest import mock
 import duckdb
 import pytest
 
-from cqbench import open_store, run_study
+from cqbench import open_store, run_study, sweep
 from cqbench.study import run
 from cqbench.study.report.contents import VIEWS
 from tests.browser import PHONE, accessibility_faults, overflows
@@ -20,6 +20,7 @@ from tests.support import (
     ask,
     in_process,
     quick_sweep,
+    read_rows,
     snapshot,
     write_rows,
 )
@@ -171,6 +172,20 @@ def test_one_author_and_one_task_without_analyzers_give_empty_cells(tmp_path):
     ):
         assert text[f"{name}.csv"].count("\n") == 1
     assert "no sample was analyzed in full: only." in text["study.md"]
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_language_that_a_model_left_out_gives_empty_cells(tmp_path):
+    rows = [row for row in read_rows(CAREFUL) if row["task_id"].startswith("python:")][:3]
+    file, store = write_rows(tmp_path / "few.jsonl", rows), tmp_path / "store"
+    sweep(file, benchmark="starter", languages=["python", "c"], store=store).close()
+    run_study(store, output_dir=tmp_path / "study", models="few", reference="careful").close()
+    table_5 = rows_of(tmp_path / "study/table5_defect_stats.csv")
+    assert [row["N"] for row in table_5] == ["20", "3", "20", ""]
+    page = (tmp_path / "study/study.html").read_text()
+    assert "answered different tasks" in page
+    assert "leave out 37 samples with no answer." in page
+    assert "<circle" not in page  # three tasks give no interval to draw
 
 
 @pytest.mark.parametrize(

@@ -140,6 +140,20 @@ def test_what_cannot_be_measured_is_null(capsys):
     ]
 
 
+def test_a_copy_never_gets_a_crystal_bleu_of_zero(starter):
+    short = [("careful", "python:short", 0, "pass")]
+    references = short + [row for row in starter if row[0] == "careful" and "python:" in row[1]]
+
+    def scores(rows):
+        copies = [("copier", *row[1:]) for row in rows]
+        found = measure(rows + copies, "careful").similarity
+        return Counter(cells(found, "exact_match", "crystal_bleu"))
+
+    assert scores(references) == {(True, 1): 20, (True, None): 1}
+    # Where there is one small reference, all its n-grams are among the most frequent.
+    assert scores([("careful", "c:a", 0, "int f(void) { return 1; }")]) == {(True, None): 1}
+
+
 @pytest.mark.parametrize("reference", [None, "absent"])
 def test_without_a_reference_there_is_no_similarity(reference):
     assert len(measure([("model", "c:a", 0, "int x;")], reference).similarity) == 0

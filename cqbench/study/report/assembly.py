@@ -27,6 +27,7 @@ _SCOPE = (
 _COUNTS = {
     "n": "Tasks",
     "samples": "Samples",
+    "not_submitted": "Not submitted",
     "unparsed": "Empty or unparseable",
     "with_target": "Target present",
     "measured": "Target measured",
@@ -81,8 +82,14 @@ def _authors(contents: Contents) -> Section:
             "The authors were not all scored under one protocol and rule set, so a difference "
             "between them may come from the scoring. The method, at the end, says how each was."
         )
-    if len({(row["language"], row["n"]) for row in coverage}) > len(contents.scope.languages):
+    if contents.tasks_differ:
         notes.append("The authors answered different tasks. Only the paired tests allow for that.")
+    if names := contents.named(row for row in coverage if row["not_submitted"]):
+        notes.append(
+            f"A sample that was not submitted is in no other count or share, so that a missing "
+            f"answer does not pass for clean code: {contents.total('not_submitted', 'sample')}, "
+            f"of {names}."
+        )
     introduction = (
         "What each part rests on. The tests of structure need the target measured, naturalness and "
         "similarity need the code, and counts of findings need a full analysis."

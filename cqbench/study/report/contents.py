@@ -31,9 +31,25 @@ SELECT coalesce(
 ) AS selected
 FROM tasks
 """
-_UNEQUAL_SAMPLES = """
-SELECT count(DISTINCT samples) > 1 AS unequal
-FROM (SELECT count(*) AS samples FROM study_samples GROUP BY model, task_id)
+_ANSWERS = """
+WITH answers AS (
+    SELECT model, language, task_id, count(*) AS samples
+    FROM study_samples WHERE submitted GROUP BY ALL
+),
+
+counted AS (
+    SELECT
+        *,
+        count(*) OVER (PARTITION BY language, task_id) AS of_task,
+        count(DISTINCT model) OVER (PARTITION BY language) AS of_language
+    FROM answers
+)
+
+SELECT
+    count(DISTINCT task_id) AS tasks,
+    count(*) FILTER (of_task < of_language) > 0 AS tasks_differ,
+    count(DISTINCT samples) > 1 AS samples_differ
+FROM counted
 """
 
 
@@ -50,11 +66,11 @@ class Contents:
         for view, keys in VIEWS.items():
             for row in self.tables[view].to_pylist():
                 self._rows[view, row["language"], row["model"]][tuple(map(row.get, keys))] = row
-        self.tasks: int = database.rows("SELECT count(DISTINCT task_id) n FROM study_samples")[0][
-            "n"
-        ]
+        [answers] = database.rows(_ANSWERS)
+        self.tasks: int = answers["tasks"]
+        self.tasks_differ: bool = answers["tasks_differ"]
+        self.samples_differ: bool = answers["samples_differ"]
         self.were_selected: bool = database.rows(_SELECTED)[0]["selected"]
-        self.samples_differ: bool = database.rows(_UNEQUAL_SAMPLES)[0]["unequal"]
 
     def row(self, view: str, language: str, model: str, *key: object) -> Row:
         """Gives None for every column if there is no such row."""

@@ -16,6 +16,7 @@ from cqbench.study.report.exhibits import (
     effect,
     excludes_zero,
 )
+from cqbench.study.resampling import MIN_TASKS
 
 SELECTED = (
     "These tasks were selected because models had findings on them. That biases the correlations, "
@@ -43,8 +44,9 @@ def correlations(contents: Contents) -> Section:
     if correlated:
         notes.append(
             "A correlation is bold where its 95% interval excludes zero. The intervals are not "
-            "corrected for their number, so one in twenty or more does that by chance. A constant "
-            "column has no correlation, and an outcome that very few tasks have gives no interval."
+            "corrected for their number, so one in twenty does that by chance, or about one in ten "
+            "for an outcome that only a handful of tasks have. A constant column has no "
+            f"correlation. An interval needs {MIN_TASKS} tasks, and about four with the outcome."
         )
     notes += contents.absent(
         "Only raw correlations of the twelve metrics, since the store lacks their code",

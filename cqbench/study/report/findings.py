@@ -32,7 +32,10 @@ _VULNERABILITY_TOTALS = {
     "highly_vulnerable": "With one of high severity",
     "high_severity": "Findings of high severity",
 }
-_COMPLETE = "Over the samples whose analysis was complete."
+_COMPLETE = "Over the submitted samples whose analysis was complete."
+_SEVERITY = Term(
+    "Severity", "The analyzer's own. In Java it is PMD's priority, and 1 is the highest."
+)
 
 
 def defects(contents: Contents) -> Section:
@@ -53,12 +56,12 @@ def defects(contents: Contents) -> Section:
     ]
     return Section(
         "Defects (RQ2)",
-        "How often does each author's code have a defect, and of which type? All samples count, "
+        "How often does each author's code have a defect, and of which type? Every answer counts, "
         "stubs too.",
         tables,
         _notes(contents, "rule and severity"),
         figures.odc_shares(contents),
-        [Term(odc.heading, ODC_MEANINGS[odc.name]) for odc in ODC_TYPES],
+        [*(Term(odc.heading, ODC_MEANINGS[odc.name]) for odc in ODC_TYPES), _SEVERITY],
     )
 
 
@@ -153,7 +156,8 @@ def _breakdown(contents: Contents, language: str, kind: str, grouped_by: str) ->
         "small",
         folded=True,
         stem=f"{language}_{_NOUNS[kind]}_by_{grouped_by}",
-        legend=f"The share of tasks with one, and the number of findings. {_COMPLETE}",
+        legend=f"The share of tasks with one, and the number of findings. {_COMPLETE}"
+        + f" Severity: {_SEVERITY.meaning}" * ((kind, grouped_by) == ("defect", "severity")),
     )
 
 

@@ -20,6 +20,11 @@ from cqbench.study.similarity import IGNORED_NGRAMS
 _DIGITS = 12  # of a digest
 # The digest of all pins stands for the rest.
 _TOOLS = ("python", "pylint", "pmd", "clang-tools", "semgrep", "lizard", "pygments", "tree-sitter")
+_LEFT_OUT = {
+    "not_submitted": "with no answer",
+    "failed": "whose analysis failed",
+    "partial": "whose analysis was partial",
+}
 
 
 def paragraph(contents: Contents, section: ScoringSection) -> str:
@@ -39,11 +44,12 @@ def paragraph(contents: Contents, section: ScoringSection) -> str:
         f"{languages}, with cqbench {__version__}.",
         *(f"The results for {in_words(models)} {how}." for how, models in by_scoring.items()),
     ]
-    if any(row["failed"] or row["partial"] for row in contents.rows("study_coverage")):
-        sentences.append(
-            f"Counts of findings leave out {contents.total('failed', 'sample')} whose analysis "
-            f"failed and {contents.total('partial', 'sample')} that it saw only in part."
-        )
+    if left_out := [
+        f"{contents.total(column, 'sample')} {why}"
+        for column, why in _LEFT_OUT.items()
+        if any(row[column] for row in contents.rows("study_coverage"))
+    ]:
+        sentences.append(f"Counts of findings leave out {in_words(left_out)}.")
     if tables["structure_tests"]:
         sentences.append(
             "We compared twelve metrics of each task's target function, averaged over the task's "

@@ -21,6 +21,7 @@ from cqbench.study.report.exhibits import (
     whole,
 )
 from cqbench.study.report.paper_files import TABLE_4
+from cqbench.study.resampling import MIN_TASKS
 
 _STATISTICS = {
     "mean": "Mean",
@@ -116,9 +117,11 @@ def _delta(row: Row) -> Cell:
     return effect(row["delta"], row["ci_lo"], row["ci_hi"], marked=marked)
 
 
-def _span(row: Row) -> Span:
-    ends = (row["delta"] if row[end] is None else row[end] for end in ("ci_lo", "delta", "ci_hi"))
-    low, point, high = ((value + 1) / 2 for value in ends)
+def _span(row: Row) -> Span | None:
+    """A dot without an interval would look the most certain of all."""
+    if row["ci_lo"] is None:
+        return None
+    low, point, high = ((row[column] + 1) / 2 for column in ("ci_lo", "delta", "ci_hi"))
     return Span(low, point, high, 0.5, ("-1", "0", "+1"))
 
 
@@ -177,7 +180,8 @@ def _notes(contents: Contents) -> list[str]:
     notes = [
         f"A delta is bold where Mann-Whitney's q is under {SIGNIFICANCE}. That test takes the "
         "authors as independent, while the interval and Wilcoxon's test pair them by task, and so "
-        "can show a difference that it misses."
+        f"can show a difference that it misses. An interval needs {MIN_TASKS} tasks of each "
+        "author, and resamples that differ."
     ] * bool(contents.tables["structure_tests"])
     if names := contents.named(r for r in coverage if 0 < 2 * r["with_target"] < r["samples"]):
         notes.append(

@@ -18,7 +18,8 @@ _TERMS = [
     Term(
         "CrystalBLEU",
         f"BLEU-4 on tokens, without the {IGNORED_NGRAMS} n-grams that the references use most; "
-        "0 if no other 4-gram is shared.",
+        "0 if no other 4-gram is shared. It leaves out a task whose reference is so short or so "
+        "common that even a copy would get 0.",
     ),
     Term(
         "Edit similarity", "One less the Levenshtein distance in characters over the longer length."
@@ -28,7 +29,7 @@ _TERMS = [
 
 
 def naturalness(contents: Contents) -> Section:
-    with_code = contents.rows("study_coverage", has_code=True)
+    with_code = [row for row in contents.rows("study_coverage", has_code=True) if row["samples"]]
     trainers = [m for m in contents.scope.models if any(row["model"] == m for row in with_code)]
 
     def cells(language: str, model: str) -> list[Cell]:
@@ -108,7 +109,9 @@ def similarity(contents: Contents) -> Section:
     if names := contents.named(row for row in absent if not row["has_code"]):
         notes.append(f"{_NO_CODE}: {names}.")
     if names := contents.named(row for row in absent if row["has_code"]):
-        notes.append(f"Absent, with no code of {reference} to compare theirs to: {names}.")
+        notes.append(
+            f"Absent, with no task for which both they and {reference} have code: {names}."
+        )
     if not others:
         notes.append("There is no other author.")
     if memorized:

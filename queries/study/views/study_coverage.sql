@@ -3,9 +3,10 @@ WITH counted AS (
     SELECT
         model,
         language,
-        count(DISTINCT task_id) AS n,
-        count(*) AS samples,
-        count_if(NOT parseable)::BIGINT AS unparsed,
+        count(DISTINCT task_id) FILTER (submitted) AS n,
+        count_if(submitted)::BIGINT AS samples,
+        count_if(NOT submitted)::BIGINT AS not_submitted,
+        count_if(submitted AND NOT parseable)::BIGINT AS unparsed,
         count_if(target_present)::BIGINT AS with_target,
         count_if(target_function IS NOT NULL OR target_alone)::BIGINT AS measured,
         count(target_function) = 0 AND measured < with_target AS only_means,

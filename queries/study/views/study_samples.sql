@@ -3,8 +3,10 @@ WITH judged AS (
     SELECT
         verdicts.*,
         tasks.name,
-        -- What a failed or partial analysis found is no count of what there is.
-        static_analysis_status NOT IN ('failed', 'partial', 'skipped')
+        -- A missing answer is not clean code, and what a failed or partial analysis found is no
+        -- count of what there is.
+        submitted IS NOT false
+            AND static_analysis_status NOT IN ('failed', 'partial', 'skipped')
             AND defects_total + vulns_total IS NOT NULL AS analyzed,
         unnest(complexity)
     FROM verdicts
@@ -16,6 +18,7 @@ SELECT
     language,
     task_id,
     sample,
+    submitted IS NOT false AS submitted,
     parseable,
     target_present,
     strict_nontrivial,
