@@ -7,7 +7,7 @@ along the rule's own `and` and `or`. Anything not understood here counts as "may
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from re import _parser  # type: ignore[attr-defined]
@@ -115,16 +115,19 @@ def patterns_of(rule: dict[str, Any]) -> list[str]:
 
 
 def of_rule(rule: dict[str, Any], of_pattern: Callable[[str], Condition]) -> Condition:
-    def of_formula(formula: Any) -> Condition:
+    def of_formula(formula: Any, outer: Sequence[Any] = ()) -> Condition:
+        """Within a `metavariable-pattern`, the metavariables of the `outer` parts are bound too."""
         match formula:
             case {"pattern": str(pattern)} | {"pattern-inside": str(pattern)}:
                 types = [("name", name) for name in _declared_types(pattern)]
                 return combine("and", [_with_names(of_pattern(pattern), pattern), *types])
             case {"pattern-either": list(choices)}:
-                return combine("or", map(of_formula, choices))
+                return combine("or", (of_formula(choice, outer) for choice in choices))
             case {"patterns": list(parts)}:
-                required = [*parts, *_on_metavariables(parts)]
-                return combine("and", [*map(of_formula, required), *_regex_conditions(parts)])
+                binding = [*outer, *parts]
+                own = (of_formula(part, outer) for part in parts)
+                inner = (of_formula(each, binding) for each in _on_metavariables(parts, binding))
+                return combine("and", [*own, *inner, *_regex_conditions(parts, binding)])
         return True
 
     if rule.get("mode") == "taint":
@@ -144,18 +147,27 @@ def _with_names(condition: Condition, pattern: str) -> Condition:
     return condition
 
 
-def _on_metavariables(parts: list[Any]) -> Iterator[Any]:
+def _on_metavariables(parts: list[Any], binding: list[Any]) -> Iterator[Any]:
     """The formulas of `metavariable-pattern` that are matched against the file's own code."""
     for part in parts:
         match part:
             case {"metavariable-pattern": {"metavariable": str(name), **formula}}:
-                if "language" not in formula and not _is_quoted(name, parts):
+                is_written = not (_is_quoted(name, binding) or _is_type(name, binding))
+                if is_written and "language" not in formula:
                     yield formula
 
 
 def _is_quoted(metavariable: str, parts: list[Any]) -> bool:
     """If so, constant propagation can bind it to a string that is written nowhere."""
     return bool(re.search(rf"""(?:\\"|'|/){re.escape(metavariable)}\b""", json.dumps(parts)))
+
+
+def _is_type(metavariable: str, parts: list[Any]) -> bool:
+    """If so, as in `($T $X)` or `($X: $T)`, it can be bound to a type that Semgrep inferred."""
+    name = re.escape(metavariable)
+    return bool(
+        re.search(rf"\(\s*{name}\b[^(),.]*\$\w+\s*\)|\(\s*\$\w+\s*:\s*{name}\b", str(parts))
+    )
 
 
 def _declared_types(pattern: str) -> list[str]:
@@ -167,7 +179,7 @@ def _declared_types(pattern: str) -> list[str]:
     return [name for name in _TYPED.findall(outside_strings) if name not in _INFERRED_TYPES]
 
 
-def _regex_conditions(parts: list[Any]) -> Iterator[Condition]:
+def _regex_conditions(parts: list[Any], binding: list[Any]) -> Iterator[Condition]:
     """A `metavariable-regex` reads the matched source text, so the file must hold a match too.
 
     Not so for a metavariable in quotes, or for an expression that looks beyond what it matches.
@@ -176,6 +188,6 @@ def _regex_conditions(parts: list[Any]) -> Iterator[Condition]:
         match part:
             case {"metavariable-regex": {"metavariable": str(name), "regex": str(text)} as test}:
                 bare = "".join(filter(None, _ANCHORED.fullmatch(text).groups()))  # type: ignore[union-attr]
-                quoted = _is_quoted(name, parts)
+                quoted = _is_quoted(name, binding)
                 if len(test) == 2 and not quoted and not _CONTEXT_SENSITIVE.search(bare):
                     yield _of_regex(bare)

@@ -27,6 +27,7 @@ PIECES = [
     "(?i:ab)",
     "|",
 ]
+SELECT = {"metavariable-regex": {"metavariable": "$S", "regex": "select"}}
 
 
 def router(condition):
@@ -83,6 +84,11 @@ def test_conditions_from_metavariables(pattern, regex, text, routed):
         ("$X.f()", {"pattern-not": "(Context $C)"}, "c.f();", True),
         ("$X.f()", {"pattern": "(Context $C)", "language": "generic"}, "c.f();", True),
         ('f("$X")', {"pattern": "(Context $C)"}, 'f("a" + b)', True),
+        ("($X $V).f()", {"pattern": "exec"}, '"a".f();', True),
+        ("f(($V: $X))", {"pattern": "exec"}, 'f("a")', True),
+        ("f($X, $V)", {"pattern": "exec"}, "f(a, b)", False),
+        ('f("$S", $X)', {"patterns": [SELECT]}, 'f("sel" + "ect", a)', True),
+        ("f($S, $X)", {"patterns": [SELECT]}, 'f("sel" + "ect", a)', False),
     ],
 )
 def test_a_name_must_be_there_whole(pattern, inner, text, routed):
