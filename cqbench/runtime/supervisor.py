@@ -263,6 +263,9 @@ class Server:
         if "error" in reply:
             # Earlier samples may have used up the memory, so this is retried like a crash.
             raise CrashError(reply["error"])
+        if reply["restart"] and len(requests) > 1:
+            # An analyzer that is short of memory may not raise, but take the code for invalid.
+            raise CrashError("later samples had less memory than they would have alone")
         return [AnalysisError(each) if isinstance(each, str) else each for each in reply["results"]]
 
     def _start(self, tries: int = 2) -> subprocess.Popen[bytes]:
