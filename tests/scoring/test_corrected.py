@@ -58,6 +58,7 @@ TWINS |= {
     for language, comment in {"python": "#", "java": "//", "c": "//"}.items()
     for name, marker in {"generated": "AI GENERATED CODE", "forgiven": "#lizard forgive"}.items()
 }
+TWINS["python:spaced"] = (f"# lizard forgive\n{PYTHON}", "python:plain")
 STATUSES = {
     "c:if-0": (f"#if 0\n{C}#endif\n", "target_missing"),
     "c:if-undefined": (

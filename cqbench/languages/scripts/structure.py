@@ -11,8 +11,8 @@ from .complexity import complexity
 from .reading import Facts, load_readers
 
 _LEXICAL_TOKEN = re.compile(r"[A-Za-z_]\w*|\d+(?:\.\d+)?|==|!=|<=|>=|&&|\|\||->|\S")
-# In a comment, `#lizard forgive` hides a function from lizard, and `GENERATED CODE` all the rest.
-_LIZARD_MARKER = re.compile(r"#lizard(?= forgive)|GENERATED(?= CODE)")
+# In a comment, `lizard forgive` hides a function from lizard, and `GENERATED CODE` all the rest.
+_LIZARD_MARKER = re.compile(r"lizard(?= forgive)|GENERATED(?= CODE)")
 
 
 def start(settings: dict[str, Any]) -> Callable[[dict[str, Any]], Facts]:
