@@ -58,6 +58,8 @@ def check_widths(page):
             .map(cell => cell.parentNode.innerText)"""
     )
     assert cut == []
+    widths = page.locator("td.long:visible").evaluate_all("all => all.map(td => td.offsetWidth)")
+    assert all(width > 200 for width in widths)  # or words would break in the middle
 
 
 def check_accessibility(page):

@@ -1,5 +1,6 @@
 """The report as a reader meets it: on paper, on a phone, by keyboard, and from a shared address."""
 
+import json
 import re
 from collections import Counter
 
@@ -11,7 +12,7 @@ from tests.browser import PHONE
 from tests.reporting import pages
 from tests.reporting.pages import rows_of, section, terms_of
 from tests.scoring.imported_store import HOSTILE, RESULTS, imported_report
-from tests.support import rule_of
+from tests.support import in_process, rule_of
 
 pytestmark = pytest.mark.slow
 
@@ -61,6 +62,31 @@ def test_print(page):
 
 def test_widths(page):
     pages.check_widths(page)
+
+
+def test_a_table_that_scrolls_shows_it_at_any_width(page):
+    page.set_viewport_size({"width": 900, "height": 800})
+    table = section(page, "Complexity").locator(".scroll")
+    assert table.evaluate("each => each.scrollWidth > each.clientWidth")
+    assert "gradient" in table.evaluate("each => getComputedStyle(each).backgroundImage")
+
+
+def test_models_that_were_scored_alike_share_a_row(page):
+    alike, frozen = rows_of(section(page, "How each model was scored"))
+    assert set(alike[0].split(", ")) == RESULTS.keys() - {"frozen"}
+    assert frozen[:2] == ["frozen", "the study's frozen results"]
+
+
+def test_a_message_about_one_sample_is_called_an_example(page):
+    for rule, opening in {"CloseResource": ", for example", "cert-err33-c": ""}.items():
+        fold = page.locator(".rule", has=page.locator("summary", has_text=rule))
+        assert terms_of(fold)[0] == f"The rule says{opening}"
+
+
+def test_regressions_are_between_the_last_two_by_number(report):
+    flags = ("--file=regressions", "--format=json")
+    rows = json.loads(in_process("sql", "--store", report.parent / "store", *flags).stdout)
+    assert {(row["before"], row["after"]) for row in rows} == {("step-900", "step-1000")}
 
 
 def test_accessibility(page):
@@ -142,6 +168,7 @@ def test_words_are_explained_where_they_are_met(page):
         for word in ("strict-nontrivial", "the study"):
             assert word not in text or word in terms, text[:40]
     assert "Not ranked (scored by the study)" in terms_of(section(page, "Leaderboard"))
+    assert "Verdict" in terms_of(section(page, "Pairwise"))
     assert {"ODC", "Checking"} < set(terms_of(section(page, "by ODC")))
     weakness = section(page, "by CWE").get_by_role("cell", name="CWE-89 SQL Injection")
     assert weakness.locator("a").get_attribute("href").endswith("/definitions/89.html")

@@ -122,33 +122,32 @@ def _fold(rule: Row, findings: list[Row]) -> Fold:
     # The models take turns, but those whose code is known come first.
     findings = sorted(findings, key=lambda each: (not each["code"], each["turn"], each["model"]))
     [(usual, times)] = Counter(each["message"] or "" for each in findings).most_common(1)
+    varies = times < len(findings)
+    said = Term(
+        "The rule says" + ", for example" * varies, layout.message(usual) or "nothing more."
+    )
     most = ", ".join(f"{one_line(each['model'])} ({each['samples']:,})" for each in rule["most"])
     return Fold(
         _name(rule["rule"]),
         counted(rule["samples"], "sample"),
         f"{counted(rule['findings'], 'finding')} in {counted(rule['models'], 'model')}. "
         f"Most samples: {most}.",
-        _distinct_examples(findings, with_messages=times < len(findings)),
+        _distinct_examples(findings, with_messages=varies),
         {
             _category(findings[0]): f"tag {rule['kind']}",
             LANGUAGES[rule["language"]].label: "language",
         },
-        _meaning(findings[0], usual),
+        [said, *_meaning(findings[0])],
         f"page in-{rule['language']}",
     )
 
 
-def _meaning(finding: Row, message: str) -> list[Term]:
-    said = layout.message(message) or "nothing more."
+def _meaning(finding: Row) -> list[Term]:
     if finding["kind"] != "defect":
         cwes = (finding["cwes"] or [])[:_CWES_NAMED]
-        return [
-            Term("The rule says", said),
-            *(Term(_name(cwe), cwe_name(cwe), cwe_url(cwe)) for cwe in cwes),
-        ]
+        return [Term(_name(cwe), cwe_name(cwe), cwe_url(cwe)) for cwe in cwes]
     odc, url = terms.ODC_TERMS.get(finding["odc_type"]), rule_url(finding)
     return [
-        Term("The rule says", said),
         *([Term(f"{odc.name} (its ODC type)", odc.meaning)] if odc else []),
         *[Term("Documentation", "The analyzer's page on this rule.", url)] * bool(url),
     ]

@@ -60,7 +60,8 @@ def pairwise(page: Page, rate: str) -> Section:
     caption = f"All {counted(len(rows), 'pair')}, with intervals and p-values" if folded else ""
     matrix = _matrix(page, rate, models, reach) if folded else []
     tables = [*matrix, Table(_HEADER, rows, caption, "", folded)]
-    return Section(title, introduction, tables, notes, terms=[terms.HOLM], short_name=anchor)
+    explained = [terms.HOLM, terms.VERDICT]
+    return Section(title, introduction, tables, notes, terms=explained, short_name=anchor)
 
 
 def is_significant(pair: Row) -> bool:

@@ -1,7 +1,7 @@
 """Builds the report's sections that have a row for each model, for `assembly`."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from cqbench.core.terminal import counted
@@ -91,21 +91,31 @@ def sections(page: Page) -> list[Section]:
 
 
 def scoring(page: Page, entries: Mapping[str, ModelEntry]) -> Section:
-    def cells(row: Row) -> list[Cell]:
+    """Models that were scored alike share a row, since the list of tools is long."""
+    alike = defaultdict(list)
+    for row in page.standings:
         tools = entries[row["model"]].tools if row["model"] in entries else {}
         versions = ", ".join(f"{tool} {version}" for tool, version in sorted(tools.items()))
-        facts = [
+        facts = (
             "the study's frozen results" if is_frozen(row) else row["protocol"],
             "none: --structural-only" if row["rule_set"] == NO_RULE_SET else row["rule_set"],
             "scored into this store" if row["origin"] == "scored" else "a results file",
             versions,
+        )
+        alike[tuple(fact or "not recorded" for fact in facts)].append(row["model"])
+    rows = [
+        [
+            layout.name(", ".join(models)),
+            layout.words(protocol),
+            Cell(layout.one_line(rule_set), style="words whole"),
+            *map(layout.words, others),
         ]
-        return [layout.words(fact or "not recorded") for fact in facts]
-
+        for (protocol, rule_set, *others), models in alike.items()
+    ]
     return Section(
         "How each model was scored",
         "Rates are comparable only under one protocol and one rule set.",
-        [_by_model(page, ["Protocol", "Rule set", "Source", "Tools"], cells, "small")],
+        [Table(["Models", "Protocol", "Rule set", "Source", "Tools"], rows, style="small")],
         terms=[*terms.SCORING, *[terms.STUDY] * any(map(is_frozen, page.standings))],
         short_name="scoring",
     )
@@ -196,7 +206,7 @@ def _at_k(page: Page, rate: str) -> Section:
     table = _by_model(page, [f"k = {k}" for k in ks], cells, "even")
     if rate == PASS_RATE:
         return Section(title, introduction, [table])
-    return _of_findings(page, title, introduction, [table])
+    return _of_findings(page, title, introduction, [table], [terms.CLEAN, terms.STRICT_NONTRIVIAL])
 
 
 def _odc(page: Page) -> Section:
