@@ -15,7 +15,7 @@ quick: .venv/installed  ## Run the tests that are not marked slow
 test: .venv/installed  ## Run the tests, with the real analyzers
 	$(BIN)/python -m pytest -q -m "not heavy"
 
-test-heavy: .venv/installed  ## Check a cluster of several nodes, the analyzers' own commands, and more of DS-1000
+test-heavy: .venv/installed  ## Check a cluster of several nodes, the analyzers' own commands, and more of DS-1000 and of `store`
 	$(BIN)/python -m pytest -q -m heavy
 
 test-ds1000: .venv/installed  ## Check `cqbench suites` on all of DS-1000, TensorFlow and PyTorch too

@@ -1,13 +1,12 @@
 """Each command of `cqbench store` on a store of many models: `python -m perf.store_care`."""
 
-import argparse
 import shutil
 from pathlib import Path
 
 from cqbench import open_store
 from perf import workload
-from perf.measure import seconds, show, workspace
-from perf.store_scale import build
+from perf.measure import seconds, show
+from perf.store_scale import large_store
 
 _APPENDED = 100
 
@@ -48,15 +47,7 @@ def measure(original: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", type=int, default=30)
-    parser.add_argument("--tasks", type=int, default=workload.OFFICIAL_SIZE)
-    parser.add_argument("--store", type=Path, help="keep the store here, or use the one that is")
-    options = parser.parse_args()
-    with workspace() as scratch:
-        store = options.store or scratch / "store"
-        if not store.exists():
-            build(store, options.models, options.tasks, scratch)
+    with large_store(__doc__) as (store, scratch):
         measure(store, scratch)
 
 
