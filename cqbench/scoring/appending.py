@@ -99,10 +99,9 @@ def extend(
         each["label"]: sources[each["file"]].sha256 for each in files if each["label"] in used
     }
     key = pc.binary_join_element_wise(pc.field("task_id"), pc.field("sample").cast("string"), " ")
-    goes = key.isin(superseded.combine_chunks()) | pc.field("language").isin(
-        pa.array(again, pa.string())
-    )
-    return Extension(stored, **summary, inputs=inputs, to_score=to_score, kept=~goes)
+    is_scored_again = pc.field("language").isin(pa.array(again, pa.string()))
+    kept = ~key.isin(superseded.combine_chunks()) & ~is_scored_again
+    return Extension(stored, **summary, inputs=inputs, to_score=to_score, kept=kept)
 
 
 def _compared(store: Location, stored: ModelEntry, staged: Staged, scratch: Path) -> Database:

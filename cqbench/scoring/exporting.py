@@ -11,7 +11,6 @@ from cqbench.core.locations import Location
 from cqbench.inputs.records import write_records
 from cqbench.scoring.finding_keys import finding_macros
 from cqbench.scoring.model_tables import model_files
-from cqbench.scoring.tables import FINDINGS, VERDICTS
 from cqbench.store.database import view_statements
 from cqbench.store.store import connect
 
@@ -44,8 +43,7 @@ def export_results(folder: Path, tasks: pa.Table, output: Location) -> None:
 
 def _lines(folder: Path, tasks: pa.Table) -> Iterator[bytes]:
     files = model_files(folder)
-    verdicts = ds.dataset(files["verdicts"], VERDICTS)
-    findings = ds.dataset(files["findings"], FINDINGS)
+    verdicts, findings = ds.dataset(files["verdicts"]), ds.dataset(files["findings"])
     with connect(Location.of(folder), {}) as database:
         database.connection.execute(finding_macros() + view_statements("scoring/export"))
         database.register(verdicts=verdicts)

@@ -15,7 +15,7 @@ from cqbench.core.locations import Location
 from cqbench.scoring.manifest import ModelEntry
 from cqbench.scoring.tables import PER_MODEL
 from cqbench.store import catalog
-from cqbench.store.files import read_table, table_writer
+from cqbench.store.files import read_table, table_writer, write_table
 from cqbench.store.manifest import table_file
 
 _BUFFERED_ROWS = 2000
@@ -76,7 +76,8 @@ def local_copy(store: Location, entry: ModelEntry, scratch: Path) -> Addition:
     """A stored model, on the scratch disk."""
     copy = Addition(entry.model_copy(deep=True), scratch / secrets.token_hex(8))
     for table, file in copy.files.items():
-        Location.of(file).copy_from(store / table_file(entry.folder, table))
+        rows = read_table(store / table_file(entry.folder, table), table)
+        write_table(Location.of(file), table, rows)
     return copy
 
 

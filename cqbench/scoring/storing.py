@@ -135,7 +135,8 @@ class StoredModels:
             elif entry.folder in self._change.damaged:
                 tell(f"The outcomes of {quoted(name)} went with its damaged file: add --run-tests.")
             elif (new := scored.get(name)) and _same_tested_samples(entry, new.entry):
-                changed[name] = with_outcomes(new, outcomes_in(self._copy(name)), entry.tests)
+                outcomes = outcomes_in(self._change.store / table_file(entry.folder, "verdicts"))
+                changed[name] = with_outcomes(new, outcomes, entry.tests)
         return changed
 
     def commit(self, additions: Mapping[str, Addition]) -> None:

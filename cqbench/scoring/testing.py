@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 from cqbench.core.digests import digest, source_digest
 from cqbench.core.errors import InputError
+from cqbench.core.locations import Location
 from cqbench.engine.cache import Checkpoints
 from cqbench.engine.jobs import Resources
 from cqbench.execution.plan import Errors
@@ -29,7 +30,7 @@ from cqbench.scoring.tables import VERDICTS
 from cqbench.scoring.task_tests import TaskPlan, TaskTrial, Tests
 from cqbench.store import catalog
 from cqbench.store.database import Database
-from cqbench.store.files import table_writer
+from cqbench.store.files import read_table, table_writer
 from cqbench.toolchain.suite_pins import PINS_DIGEST
 
 # What is known of each sample that has tests. queries/scoring/testing/ judges it.
@@ -120,8 +121,9 @@ def judged(runs: list[dict[str, Any]]) -> pa.Table:
         return views.query("FROM test_verdicts")
 
 
-def outcomes_in(addition: Addition) -> pa.Table:
-    return pq.read_table(addition.files["verdicts"], columns=judged([]).column_names)
+def outcomes_in(verdicts: Location) -> pa.Table:
+    columns = judged([]).column_names
+    return pa.concat_tables(rows.select(columns) for rows in read_table(verdicts, "verdicts"))
 
 
 def with_outcomes(addition: Addition, outcomes: pa.Table, tests: TestsEntry | None) -> Addition:

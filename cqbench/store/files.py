@@ -16,11 +16,11 @@ from cqbench.store import catalog
 from cqbench.store.manifest import Manifest
 
 _FOOTERS_AT_ONCE = 16  # on S3, each waits for the network
-_CHECKED = ds.ParquetFileFormat(page_checksum_verification=True)
+CHECKED_PARQUET = ds.ParquetFileFormat(page_checksum_verification=True)
 
 
 def table_writer(file: Path | BinaryIO, table: str) -> pq.ParquetWriter:
-    """With a checksum on each page, by which `store check` finds a changed byte."""
+    """With a checksum on each page, so that a changed byte is an error, not a wrong result."""
     schema = catalog.schema(table)
     return pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True)
 
@@ -34,7 +34,7 @@ def write_table(file: Location, table: str, batches: Iterable[pa.Table]) -> None
 def read_table(file: Location, table: str, only: ds.Expression | None = None) -> Iterator[pa.Table]:
     """In batches, and with today's columns whichever format it was written in."""
     try:
-        rows = ds.dataset(file.path, catalog.schema(table), _CHECKED, file.filesystem)
+        rows = ds.dataset(file.path, catalog.schema(table), CHECKED_PARQUET, file.filesystem)
         for batch in rows.to_batches(filter=only, batch_readahead=2):
             yield pa.Table.from_batches([batch])
     except (OSError, pa.ArrowException) as error:

@@ -16,6 +16,7 @@ from cqbench.core.locations import Location, PathLike
 from cqbench.core.ownership import folder_lock
 from cqbench.store import catalog
 from cqbench.store.database import Database, require_readable_files
+from cqbench.store.files import CHECKED_PARQUET
 from cqbench.store.manifest import require_manifest
 
 DATA = "data"
@@ -128,7 +129,7 @@ def connect(root: Location, files: Mapping[str, Sequence[str]], **tables: pa.Tab
     for table in files.keys() - tables.keys():
         paths = [(root / name).path for name in files[table]]
         sources[table] = ds.FileSystemDataset.from_paths(
-            paths, catalog.schema(table), ds.ParquetFileFormat(), root.filesystem
+            paths, catalog.schema(table), CHECKED_PARQUET, root.filesystem
         )
     return Database(sources | tables, catalog.VIEWS)
 

@@ -118,12 +118,8 @@ def remove(store: Location, names: Collection[str]) -> None:
             edit.models.rank_what_is_there()
         edit.commit()
     for name, entry in entries.items():
-        is_baseline = entry.origin == "imported" or entry.baseline
-        tell(
-            f"Removed {quoted(name)}"
-            + ", which a sweep adds again as a baseline" * bool(is_baseline)
-            + "."
-        )
+        is_baseline = entry.origin == "imported" or bool(entry.baseline)
+        tell(f"Removed {quoted(name)}." + " A sweep adds this baseline again." * is_baseline)
     for run in runs:
         tell(f"Removed the {run.described}.")
 

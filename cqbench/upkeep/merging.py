@@ -36,11 +36,8 @@ def merge(store: Location, source: Location) -> None:
     added = {"model": models, "suites result": runs}
     tell(f"Added {' and '.join(counted(len(own), noun) for noun, own in added.items() if own)}.")
     ranked = edit.models.section.ranked_scoring
-    if apart := [
-        name
-        for name, entry in models.items()
-        if entry.scoring != ranked and entry.origin == "scored"
-    ]:
+    scored = {name: entry.scoring for name, entry in models.items() if entry.origin == "scored"}
+    if apart := [name for name, scoring in scored.items() if scoring != ranked]:
         tell(f"Not ranked, for another protocol or rule set: {', '.join(map(quoted, apart))}.")
 
 

@@ -51,6 +51,8 @@ def test_check_names_a_missing_file_and_a_changed_byte(store):
     assert first.endswith("findings.parquet is missing.")
     assert second.startswith("'b': ")
     assert "checksum" in second
+    query = "SELECT code FROM samples WHERE model = 'b'"
+    assert "checksum" in in_process("sql", "--store", store, query, status=2).stderr
 
 
 def test_check_finds_tables_that_contradict_one_another(store):
