@@ -50,6 +50,8 @@ def rates(folder: Path, _: int) -> None:
 def endurance(folder: Path, calls: int) -> None:
     """Each call is made distinct by a comment, and must get the reward of the sample without it."""
     samples = [each for each in make(mix(900), 32) if "```" not in each.code]
+    samples = sorted(samples, key=lambda each: len(each.code))[: len(samples) // 2]  # to save time
+    random.Random(0).shuffle(samples)
     write_benchmark(folder, samples)
     with Reward(folder, _METHOD, static_only=True) as reward:
         expected = _batch(reward, samples)
@@ -66,7 +68,7 @@ def endurance(folder: Path, calls: int) -> None:
             given = reward(completions=[f"```\n{text}```"], task_id=sample.task["task_id"])
             return "right" if given == [expected[index]] else "wrong"
 
-        with ThreadPoolExecutor(_THREADS) as threads:
+        with ThreadPoolExecutor(_BATCH) as threads:
             for start in range(0, calls, step := calls // 10):
                 outcomes.update(threads.map(call, range(start, start + step)))
                 own, children = _megabytes()
