@@ -17,6 +17,7 @@ from cqbench.study.resampling import Resamples, SortedColumn, finite, interval_o
 
 TESTS = ("welch", "mann_whitney", "wilcoxon")
 _TASKS = "FROM task_metrics WHERE model = ? AND language = ? ORDER BY task_id"
+_DECIMALS = 7  # fewer than `task_metrics` keeps
 _PERMUTED_UP_TO = 13  # differences; beyond that SciPy does not try every choice of signs
 
 Row = dict[str, Any]
@@ -74,6 +75,8 @@ def _unpaired(a: np.ndarray, b: np.ndarray) -> Row:
 
 
 def _paired(differences: np.ndarray) -> Row:
+    # Differences of means, such as 4/3 - 1 and 7/3 - 2, must tie whatever their last digits.
+    differences = differences.round(_DECIMALS)
     untied = differences[differences != 0]
     row: Row = {"pairs": len(differences), "untied": len(untied)}
     if len(untied):

@@ -108,6 +108,13 @@ def test_one_author_one_task_and_constant_metrics_give_no_test(database):
         assert {row[column] for column in [*empty, "ci_lo", "dominance"]} == {None}
 
 
+def test_equal_differences_of_means_tie(database):
+    thirds = np.random.default_rng(0).integers(3, 15, (2, 60))
+    a, b = ({"task": np.arange(60)} | dict.fromkeys(METRICS, (t / 3).round(9)) for t in thirds)
+    [row, *_] = compare(database, a=a, b=b)
+    assert (row["wilcoxon_w"], row["wilcoxon_p"]) == approx(stats.wilcoxon(thirds[1] - thirds[0]))
+
+
 @pytest.mark.parametrize(("tasks", "has_interval"), [(9, False), (10, True)])
 def test_an_interval_needs_ten_tasks_however_many_samples(database, tasks, has_interval):
     [row, *_] = compare(database, a=draw(0, range(60), METRICS), b=draw(1, range(tasks), METRICS))

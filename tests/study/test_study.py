@@ -172,6 +172,7 @@ def test_one_author_and_one_task_without_analyzers_give_empty_cells(tmp_path):
     ):
         assert text[f"{name}.csv"].count("\n") == 1
     assert "no sample was analyzed in full: only." in text["study.md"]
+    assert "longest is its target" in text["study.md"]
 
 
 @pytest.mark.usefixtures("no_figures")

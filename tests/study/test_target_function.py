@@ -26,3 +26,12 @@ def test_a_verdict_has_the_metrics_of_the_target_and_of_no_other_function(tmp_pa
         "c:helpers": 3,
         "python:misnamed": None,
     }
+
+
+def test_without_a_benchmark_it_is_the_longest_function_and_not_the_first(tmp_path):
+    helped = "def helper(a):\n    return a + 1\ndef main(a):\n    b = helper(a)\n    return b * 2\n"
+    rows = [{"task_id": "a", "code": helped}, {"task_id": "b", "code": "print(1 + 1)"}]
+    predictions = write_rows(tmp_path / "model.jsonl", rows)
+    quick_sweep(predictions, tmp_path / "store", benchmark=None).close()
+    names = ask(tmp_path / "store", "SELECT task_id, target_function.name FROM verdicts")
+    assert dict(names) == {"a": "main", "b": None}

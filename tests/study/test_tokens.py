@@ -116,6 +116,24 @@ def test_every_language_has_roles(tokens_of, language):
     assert "f" not in found["roles"]
 
 
+@pytest.mark.parametrize(
+    ("language", "form"),
+    [
+        ("python", "import m@\nclass C@:\n def f@(p@: T@): return é@.a@ + @j + f'{x@}@' # @\n"),
+        ("java", 'class C@ { T@ f@(int p@) { l@: return é@.a@ + @L + "@" + 0x@; } } // @\n'),
+        (
+            "c",
+            '#pragma p@\n#d@ @\n#include <@.h>\nT@ f@(int p@) { l@: return s@.a@ + @u + "@"; }\n',
+        ),
+    ],
+)
+def test_no_text_of_a_sample_adds_to_the_vocabulary(tokens_of, language, form):
+    """The n-gram model has room for only so many different tokens."""
+    one, other = (tokens_of(language, form.replace("@", n))["roles"] for n in ("1", "23"))
+    assert one
+    assert one == other
+
+
 def test_a_starred_type_parameter_is_a_type():
     shard = pa.table({"key": ["k"], "code": ["def f[A: b.C, *D, **E](): pass"]})
     with closing(TokenJob(PROTOCOLS["corrected"]).start()) as worker:

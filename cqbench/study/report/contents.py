@@ -25,10 +25,12 @@ VIEWS = {
 }
 _READ_OFTEN = ("analyzed_samples", "finding_totals")
 # `build` gives every task that its models did not fail alike the stratum `no_consensus`.
-_SELECTED = """
-SELECT coalesce(
-    bool_or(stratum LIKE '%_consensus') AND NOT bool_or(stratum = 'no_consensus'), false
-) AS selected
+_TASKS = """
+SELECT
+    coalesce(
+        bool_or(stratum LIKE '%_consensus') AND NOT bool_or(stratum = 'no_consensus'), false
+    ) AS selected,
+    count(name) > 0 AS named
 FROM tasks
 """
 _ANSWERS = """
@@ -70,7 +72,9 @@ class Contents:
         self.tasks: int = answers["tasks"]
         self.tasks_differ: bool = answers["tasks_differ"]
         self.samples_differ: bool = answers["samples_differ"]
-        self.were_selected: bool = database.rows(_SELECTED)[0]["selected"]
+        [tasks] = database.rows(_TASKS)
+        self.were_selected: bool = tasks["selected"]
+        self.targets_are_named: bool = tasks["named"]
 
     def row(self, view: str, language: str, model: str, *key: object) -> Row:
         """Gives None for every column if there is no such row."""

@@ -51,8 +51,9 @@ def paragraph(contents: Contents, section: ScoringSection) -> str:
     ]:
         sentences.append(f"Counts of findings leave out {in_words(left_out)}.")
     if tables["structure_tests"]:
+        target = "target" if contents.targets_are_named else "longest"
         sentences.append(
-            "We compared twelve metrics of each task's target function, averaged over the task's "
+            f"We compared twelve metrics of each {target} function, averaged over a task's "
             "samples, by two-sided Welch, Mann-Whitney and Wilcoxon signed-rank tests and by "
             "Cliff's delta, with Benjamini-Hochberg q-values within each language and test."
         )

@@ -183,7 +183,9 @@ def _notes(contents: Contents) -> list[str]:
         f"can show a difference that it misses. An interval needs {MIN_TASKS} tasks of each "
         "author, and resamples that differ."
     ] * bool(contents.tables["structure_tests"])
-    if names := contents.named(r for r in coverage if 0 < 2 * r["with_target"] < r["samples"]):
+    if not contents.targets_are_named:
+        notes.append("No benchmark names a function here, so each sample's longest is its target.")
+    elif names := contents.named(r for r in coverage if 0 < 2 * r["with_target"] < r["samples"]):
         notes.append(
             f"Most samples of {names} lack a function of the name that the task asks for. The "
             "tests rest on the others, which need not be typical."
