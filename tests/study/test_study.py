@@ -13,11 +13,13 @@ from cqbench import open_store, run_study, sweep
 from cqbench.study import run
 from cqbench.study.report.contents import VIEWS
 from tests.browser import PHONE, accessibility_faults, overflows
+from tests.hosts import network
 from tests.study.conftest import COPIER
 from tests.support import (
     CAREFUL,
     ROOT,
     ask,
+    command_line,
     in_process,
     quick_sweep,
     read_rows,
@@ -129,6 +131,13 @@ def test_a_change_to_a_model_takes_the_study_with_it(store, command):
     assert not any(kept(store).values())
 
 
+def test_so_do_appended_samples(store):
+    sweep(
+        {"mine": CAREFUL}, benchmark="starter", languages="python", store=store, append=True
+    ).close()
+    assert not any(kept(store).values())
+
+
 @pytest.mark.usefixtures("no_figures")
 def test_a_study_is_not_kept_if_a_model_changed_meanwhile(store, tmp_path, capsys):
     def write_report(*arguments, write=run.write_report):
@@ -187,6 +196,18 @@ def test_a_language_that_a_model_left_out_gives_empty_cells(tmp_path):
     assert "answered different tasks" in page
     assert "leave out 37 samples with no answer." in page
     assert "<circle" not in page  # three tasks give no interval to draw
+
+
+@pytest.mark.heavy
+def test_a_store_and_its_study_on_s3(tmp_path):
+    store = "--store=s3://bench/store"
+    with network(tmp_path) as hosts:
+        desk = hosts.desk(**hosts.s3())
+        flags = "--benchmark=starter", "--structural-only", "--language=python"
+        desk.run(*command_line("sweep", f"m={CAREFUL}", store, *flags))
+        desk.run(*command_line("study", store, "--model=m", "--output-dir=s3://bench/study"))
+        asked = desk.run(*command_line("sql", store, "--format=csv", "SELECT n FROM similarity"))
+        assert asked.stdout.split() == ["n", "20"]
 
 
 @pytest.mark.parametrize(
