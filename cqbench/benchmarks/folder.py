@@ -1,5 +1,6 @@
 """Writes a benchmark's folder: self-contained, and whole or not at all."""
 
+import ctypes
 import json
 import shutil
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from cqbench.scoring.mappings import mapping_file
 from cqbench.scoring.rulebook import OFFICIAL_RULES
 
 _MANIFEST, _PURPOSE = "manifest.json", "benchmark"
+_AT_FDCWD, _EXCHANGE = -100, 2  # of renameat2(2)
 
 
 @contextmanager
@@ -33,8 +35,16 @@ def new_benchmark(
             for path in [draft, *draft.rglob("*")]:
                 with suppress(FileNotFoundError):
                     shutil.copymode(target / path.relative_to(draft), path)
-            target.rename(holder / "old")  # which goes with the draft, also after a kill
+            if _exchange(draft, target):  # the old one goes with the draft, also after a kill
+                return
+            target.rename(holder / "old")
         draft.rename(target)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two folders in one step, which no kill can halve. False where the system cannot."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    return bool(rename and rename(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _EXCHANGE) == 0)
 
 
 def finish(

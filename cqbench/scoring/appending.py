@@ -17,6 +17,7 @@ from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
 from cqbench.core.paths import QUERIES
+from cqbench.core.terminal import counted
 from cqbench.inputs import limits
 from cqbench.inputs.models import free_label
 from cqbench.inputs.sources import Source
@@ -35,12 +36,17 @@ _FILES = pa.schema(
         "same_name": pa.list_(pa.string()),  # the parts that came from a file of its name
     }
 )
-_STEPS = ("offered", "held", "repeats", "fresh", "superseded", "renumbered")
+_STEPS = ("offered", "held", "repeats", "fresh", "superseded", "renumbered", "equal_answers")
 _COMBINED = "SELECT *, is_new OR list_contains(?::VARCHAR[], language) AS to_score FROM combined"
+_EDITED = """
+FROM equal_answers JOIN files USING (file)
+WHERE len(same_name) > 0 AND equal > possible / 2 ORDER BY file
+"""
 _SUMMARY = """
 SELECT
     count(*) AS added,
     (SELECT count(*) FROM offered) - count(*) AS repeated,
+    (SELECT coalesce(sum(equal), 0)::BIGINT FROM equal_answers) AS equal,
     coalesce(list(DISTINCT language), []) AS languages,
     coalesce(list(DISTINCT appended.file), []) AS parts,
     coalesce(max(samples_of_task) > ? OR max(new_sample) >= 2 ** 31, false) AS has_too_many,
@@ -56,10 +62,19 @@ class Extension:
     stored: ModelEntry
     added: int
     repeated: int
+    equal: int  # of the added samples, those of another run with an answer that the store has
     languages: list[str]  # of the added samples
     inputs: dict[str, str]  # the files that added any
     to_score: Staged | None  # None if the model stays as it is
     kept: pc.Expression  # which of its stored rows stay
+
+    @property
+    def described(self) -> str:
+        return (
+            counted(self.added, "sample")
+            + f", {self.equal:,} with the answer of an earlier run" * bool(self.equal)
+            + f"; {self.repeated:,} that it has already count once" * bool(self.repeated)
+        )
 
     def completed(self, scored: Addition, store: Location) -> Addition:
         """The newly scored rows together with the stored ones."""
@@ -83,6 +98,13 @@ def extend(
         database.connection.execute(view_statements("scoring/appending"))
         for step in _STEPS:  # so that each is computed once
             database.override(**{step: database.query(f"FROM {step}")})
+        if edited := database.rows(_EDITED):
+            raise InputError(
+                f"{sources[edited[0]['file']].file} has changed since {quoted(staged.name)} took a "
+                f"file of that name, and {edited[0]['equal']:,} of its answers would count twice. "
+                "If it was edited, sweep all the model's files with --overwrite. If it is another "
+                "run, give the file another name."
+            )
         [summary] = database.rows(_SUMMARY, [limits.SAMPLES_A_TASK])
         if summary.pop("has_too_many"):
             raise InputError(

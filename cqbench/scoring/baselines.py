@@ -8,11 +8,16 @@ from cqbench.inputs.answers import Columns
 from cqbench.inputs.sources import Source
 from cqbench.scoring.benchmark import Benchmark
 from cqbench.scoring.importing import import_results
-from cqbench.scoring.manifest import ModelEntry
+from cqbench.scoring.manifest import ModelEntry, ScoringSection
 from cqbench.scoring.model_tables import Addition
 from cqbench.scoring.staging import Staged, stage
 
-BASELINE_SUFFIX = " (baseline)"
+_SUFFIX = " (baseline)"
+
+
+def baseline_of(name: str, entry: ModelEntry) -> str | None:
+    """Which baseline a stored model is. Store formats 1 and 2 tell only by its name."""
+    return entry.baseline or (name.partition(_SUFFIX)[0] if entry.origin == "imported" else None)
 
 
 class Baselines:
@@ -31,15 +36,18 @@ class Baselines:
             )
 
     def updates(
-        self, own: Sequence[Staged], held: Mapping[str, ModelEntry], scratch: Path
+        self, own: Sequence[Staged], section: ScoringSection, scratch: Path
     ) -> tuple[dict[str, Addition], list[Staged]]:
         """The baselines to import and those to score, given the sweep's `own` models."""
-        imported, rescored = {}, []
+        imported, rescored, held = {}, [], section.models
+        removed = section.removed_baselines if own else []  # a sweep of no model brings them back
         given = {staged.name: staged for staged in own}
         names = (self._results or self._code) if self._rescore else self._results
         for number, baseline in enumerate(names):
             name = self._name_in_store(baseline, given, held)
             if name in given:  # the user named the baseline's own file
+                continue
+            if baseline in removed and name not in held:
                 continue
             entry, folder = held.get(name), scratch / str(number)
             covered = set(entry.languages if entry else ())
@@ -83,7 +91,7 @@ class Baselines:
                 )
             if is_baseline:
                 return name
-            name += BASELINE_SUFFIX
+            name += _SUFFIX
 
     def _is_code_of(self, baseline: str, inputs: Mapping[str, str]) -> bool:
         return baseline in self._code and [*inputs.values()] == [self._code[baseline].sha256()]

@@ -31,7 +31,7 @@ ORDER BY list_position(?, baseline), language, list_position(?, metric)
 """
 _UNPAIRED = """
 SELECT task_id, any_value(model) AS model FROM gates WHERE model IN (?, ?)
-GROUP BY task_id, language HAVING count(*) = 1 ORDER BY task_id
+GROUP BY task_id, language HAVING count(DISTINCT model) = 1 ORDER BY task_id
 """
 
 

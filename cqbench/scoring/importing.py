@@ -43,6 +43,7 @@ class _Result(Keyed):
     vulns_total: Count
     vulns_high_sev: Count
     static_analysis_status: str
+    sample: NotRequired[Annotated[StrictInt, Field(ge=0, lt=2**31)]]
     compiles: NotRequired[StrictBool | None]
     passed: NotRequired[StrictBool | None]
     shape: NotRequired[list[Annotated[StrictInt, Field(ge=0, lt=2**31)]] | None]
@@ -61,22 +62,26 @@ def import_results(
 ) -> Addition:
     """With `targets`, just those tasks are taken, and each must be there."""
     faults, shape = Faults(), TypeAdapter(_Result)
-    seen: set[str] = set()
+    seen: dict[str, int] = {}  # each task's position in the file
+    samples: set[tuple[str, int]] = set()
     scorings: set[Scoring] = set()
     try:
         with ModelWriter(folder) as writer, _macros() as decide:
             for place, row in read_records(file, faults):
                 if not faults.validate(shape, row, place, _REMEDY):
                     continue
-                task_id = row["task_id"]
-                if task_id in seen:
-                    faults.add(place, f"repeated task id {quoted(task_id)}", "Keep one row a task.")
-                seen.add(task_id)
+                task_id, sample = row["task_id"], row.get("sample", 0)
+                if (task_id, sample) in samples:
+                    remedy = "Keep one row a task, or give each its own `sample`."
+                    faults.add(place, f"repeated task id {quoted(task_id)}", remedy)
+                samples.add((task_id, sample))
+                seen.setdefault(task_id, len(seen) + 1)
                 if row["language"] not in languages or (targets and task_id not in targets):
                     continue
                 scorings.add(scoring := _scoring(row))
-                position = targets[task_id].position if targets else len(seen)
-                own = {"model": model, "task_id": task_id, "sample": 0, "language": row["language"]}
+                position = targets[task_id].position if targets else seen[task_id]
+                own = {"model": model, "task_id": task_id, "sample": sample}
+                own["language"] = row["language"]
                 placed = {"position": position, **scoring.__dict__}
                 writer.add("verdicts", _verdict(row) | own | placed)
                 for finding in _findings(row, decide):

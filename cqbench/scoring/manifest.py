@@ -71,4 +71,5 @@ class ScoringSection(BaseModel):
     benchmark: BenchmarkEntry | None = None
     ranked_scoring: Scoring | None = None
     models: dict[str, ModelEntry] = {}
+    removed_baselines: list[str] = []  # by `store remove`, so that a sweep leaves them out
     folder: str = ""  # of the tables that span all models

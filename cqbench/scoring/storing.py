@@ -10,7 +10,7 @@ from functools import cached_property
 from cqbench.core.errors import InputError
 from cqbench.core.faults import quoted
 from cqbench.core.locations import Location
-from cqbench.core.terminal import counted, tell
+from cqbench.core.terminal import tell
 from cqbench.runtime.supervisor import BY_MACHINE
 from cqbench.scoring.appending import Extension, extend
 from cqbench.scoring.benchmark import Benchmark
@@ -57,7 +57,7 @@ class StoredModels:
         self._judge = judge
         section_for(change.store, change.manifest, benchmark)
         self._models = ModelChanges(change)
-        self.entries = self._models.entries
+        self.section, self.entries = self._models.section, self._models.entries
         self._extensions: dict[str, Extension] = {}
         for entry in self.entries.values():
             if entry.origin == "imported" and entry.folder in change.damaged:
@@ -92,8 +92,7 @@ class StoredModels:
                 raise InputError(f"The samples of {name} took their tests. Add --run-tests.")
             self._extensions[staged.name] = new
         for name, new in self._extensions.items():
-            repeated = f"; {new.repeated:,} that it has already count once" * bool(new.repeated)
-            tell(f"{quoted(name)} gains {counted(new.added, 'sample')}{repeated}.")
+            tell(f"{quoted(name)} gains {new.described}.")
         return [new.to_score for new in self._extensions.values() if new.to_score]
 
     def completed(self, scored: Mapping[str, Addition]) -> dict[str, Addition]:
@@ -140,7 +139,7 @@ class StoredModels:
         return changed
 
     def commit(self, additions: Mapping[str, Addition]) -> None:
-        change, section, benchmark = self._change, self._models.section, self._benchmark
+        change, section, benchmark = self._change, self.section, self._benchmark
         # Without analyzers there is nothing to rank by, so the ranks stay as they were.
         unchanged = section.ranked_scoring if self._judge.analysis.structural_only else None
         ranked_scoring = unchanged or self._judge.scoring

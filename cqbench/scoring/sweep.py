@@ -65,7 +65,7 @@ def sweep(
         baselines = Baselines(tasks, chosen, rescore=rescore_baselines)
         with transaction(location) as change:
             stored = StoredModels(change, tasks, judge)
-            imported, rescored = baselines.updates(staged, stored.entries, scratch / "baselines")
+            imported, rescored = baselines.updates(staged, stored.section, scratch / "baselines")
             held = {each.name: each for each in staged if append and each.name in stored.entries}
             others = [each for each in staged if each.name not in held]
             for each in others if append else ():

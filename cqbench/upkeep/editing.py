@@ -12,7 +12,7 @@ from cqbench.core.locations import Location
 from cqbench.core.terminal import tell
 from cqbench.inputs.models import ModelName
 from cqbench.inputs.records import well_formed
-from cqbench.scoring.baselines import BASELINE_SUFFIX
+from cqbench.scoring.baselines import baseline_of
 from cqbench.scoring.changes import ModelChanges
 from cqbench.store.files import read_table
 from cqbench.store.manifest import require_manifest
@@ -94,8 +94,7 @@ def rename(store: Location, old: str, new: str) -> None:
             edit.remove_run(run)
             edit.put_run(run.model_copy(update=names), tables, with_copy=with_copy)
         if entry := edit.models.entries.get(old):
-            if entry.origin == "imported":  # so that a sweep knows it under its new name
-                entry.baseline = entry.baseline or old.partition(BASELINE_SUFFIX)[0]
+            entry.baseline = baseline_of(old, entry)  # so that a sweep knows it under its new name
             tables = _renamed(manifest.files_in(store, entry.folder), old, new)
             edit.models.remove(old)
             edit.models.put(new, entry, tables)
@@ -114,12 +113,14 @@ def remove(store: Location, names: Collection[str]) -> None:
         entries = {name: entry for name, entry in edit.models.entries.items() if name in names}
         for name in entries:
             edit.models.remove(name)
-        if any(each.scoring == edit.models.section.ranked_scoring for each in entries.values()):
+        section = edit.models.section
+        baselines = filter(None, map(baseline_of, entries, entries.values()))
+        section.removed_baselines = sorted({*section.removed_baselines, *baselines})
+        if any(each.scoring == section.ranked_scoring for each in entries.values()):
             edit.models.rank_what_is_there()
         edit.commit()
-    for name, entry in entries.items():
-        is_baseline = entry.origin == "imported" or bool(entry.baseline)
-        tell(f"Removed {quoted(name)}." + " A sweep adds this baseline again." * is_baseline)
+    for name in entries:
+        tell(f"Removed {quoted(name)}.")
     for run in runs:
         tell(f"Removed the {run.described}.")
 

@@ -101,7 +101,9 @@ class _Merge:
             models.put(name, both.entry, both.files)
         if new:
             section = models.section
-            section.benchmark = section.benchmark or self._scoring.benchmark
+            if not section.benchmark:
+                section.benchmark = self._scoring.benchmark
+                section.removed_baselines = self._scoring.removed_baselines
             section.ranked_scoring = section.ranked_scoring or self._scoring.ranked_scoring
             models.rank_what_is_there()
 

@@ -21,12 +21,14 @@ class Killing(pyarrow.fs.LocalFileSystem):
             os.kill(os.getpid(), signal.SIGKILL)
         super().move(draft, path)
 
-def kill_before_the_swap(event, arguments):
-    if event == "os.rename" and place == "the swap" and arguments[0].endswith("/new"):
+def kill_in_the_swap(event, arguments):
+    is_step = event == "os.rename" and arguments[0].endswith("/new")
+    is_end = event == "shutil.rmtree" and str(arguments[0]).endswith(".draft")
+    if place == "the swap" and (is_step or is_end):
         os.kill(os.getpid(), signal.SIGKILL)
 
 place = sys.argv.pop(1)
-sys.addaudithook(kill_before_the_swap)
+sys.addaudithook(kill_in_the_swap)
 pyarrow.fs.LocalFileSystem = Killing
 main()
 """
@@ -73,11 +75,11 @@ def test_the_next_run_finishes_a_commit_that_was_killed_before_its_views(tmp_pat
 
 
 @pytest.mark.slow
-def test_a_benchmark_that_was_being_replaced_leaves_nothing_behind(tmp_path):
+def test_a_benchmark_that_was_being_replaced_stays_whole_and_leaves_nothing_behind(tmp_path):
     subset = ["subset", "--benchmark=starter", "--size=3", "--output=out", "--overwrite"]
     in_process(*subset, cwd=tmp_path)
-    kill_at("the swap", subset, tmp_path)  # between moving the old one away and the new one in
-    assert not (tmp_path / "out").exists()
+    kill_at("the swap", [*subset, "--size=6"], tmp_path)
+    assert len((tmp_path / "out/tasks.jsonl").read_text().splitlines()) == 6
     in_process(*subset, cwd=tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 

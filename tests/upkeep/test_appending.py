@@ -53,6 +53,23 @@ def test_equal_answers_count_twice_and_a_file_counts_once(workshop, append, tmp_
     assert snapshot(store) == before
 
 
+@pytest.mark.slow
+def test_files_that_were_edited_cut_or_joined_count_no_answer_twice(append, capsys):
+    one, two, three = ([row(task, f"x = {n}") for task in TASK_IDS[:6]] for n in range(3))
+    append("one.jsonl", one)
+    store = append("two.jsonl", two)
+    before = snapshot(store)
+    with pytest.raises(InputError, match="5 of its answers would count twice"):
+        append("two.jsonl", [three[0], *two[1:]])
+    append("piece.jsonl", two[1:])
+    append("both.jsonl", one + two)
+    assert snapshot(store) == before
+    append("all.jsonl", one + two + three)
+    assert len(ask(store, ANSWERS)) == 18
+    append("one.jsonl", [one[0], *(row(task, "y = 1") for task in TASK_IDS[1:6])])
+    assert "gains 6 samples, 1 with the answer of an earlier run." in capsys.readouterr().err
+
+
 @pytest.mark.heavy
 def test_a_folder_and_a_file_that_grow(append, tmp_path):
     write_rows(tmp_path / "runs/b/samples.jsonl", [row(FIRST, "a = 1"), row(SECOND, "b = 1")])

@@ -47,6 +47,14 @@ def test_a_sweep_knows_a_renamed_baseline(workshop, store):
     assert ask(store, "SELECT model FROM models") == [("a",), ("b",), ("theirs",)]
 
 
+def test_a_removed_baseline_stays_out_until_a_sweep_of_no_model(workshop, store):
+    run("remove", store, "careless")
+    workshop.sweep(store, {"a": workshop.files["careful"]})
+    assert ask(store, "SELECT model FROM models") == [("a",), ("b",)]
+    workshop.sweep(store, [])
+    assert rows(store) == rows(workshop.fresh(a="careful", b="reference"))
+
+
 def test_an_open_store_keeps_its_rows(store):
     with open_store(store) as opened:
         before = opened.sql("FROM gates ORDER BY ALL")

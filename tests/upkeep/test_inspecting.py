@@ -1,5 +1,6 @@
 """`store list`, `check` and `export`, which only read."""
 
+import csv
 import json
 import shutil
 
@@ -81,6 +82,31 @@ def test_exported_results_are_those_of_evaluate(workshop, tmp_path):
     assert read_rows(output / "twice.jsonl") == [r | {"sample": n} for r in own for n in (0, 1)]
     findings = [row["defect_findings"] for row in read_rows(output / "careless.jsonl")]
     assert findings == [row["defect_findings"] for row in starter_rows("results/careless")]
+
+
+@pytest.mark.slow
+def test_an_export_with_several_samples_is_read_as_the_store_has_it(workshop, tmp_path):
+    both = write_rows(tmp_path / "both.jsonl", answers("careful") + answers("reference")[1:])
+    store, output = workshop.sweep(tmp_path / "store", [both], languages=[]), tmp_path / "out"
+    run("export", store, "--output-dir", output)
+    file, table = output / "both.jsonl", tmp_path / "comparison.csv"
+    in_process("compare", "--submission", file, "--baseline", file, "--output", table)
+    with table.open() as lines:
+        compared = {
+            row["language"]: float(row["submission"])
+            for row in csv.DictReader(lines)
+            if row["metric"] == "strict_nontrivial_rate"
+        }
+    query = "SELECT language, strict_nontrivial_rate FROM rates WHERE model = 'both'"
+    rates = dict(ask(store, query))
+    assert compared == pytest.approx({name: rates[name] for name in ("java", "python")})
+    flags = ["--results", file, "--predictions", both, "--model-name=both"]
+    in_process("report", *flags, "--output-dir", tmp_path / "r")
+    assert f"{rates['all']:.1%}" in (tmp_path / "r/report.md").read_text()
+
+    fewer = write_rows(tmp_path / "fewer.jsonl", read_rows(file)[:-2])
+    flags = ["--submission", file, "--baseline", fewer, "--output", table, "--overwrite"]
+    assert "no row for" in in_process("compare", *flags, status=2).stderr
 
 
 def test_exported_verdicts_of_suites_can_be_imported(tmp_path):

@@ -22,12 +22,12 @@ SELECT
     model, task_id, sample, code,
     code IS NOT NULL AND coalesce(list_bool_and([token IN code FOR token IN lexical_tokens]), true)
         AS matches
-FROM verdicts LEFT JOIN predicted USING (task_id)
+FROM verdicts LEFT JOIN predicted USING (task_id, sample)
 WHERE defects_total > 0 OR vulns_total > 0
 ORDER BY position
 """
 _SAMPLES = "FROM samples UNION ALL BY NAME FROM matched WHERE matches"  # with all its columns
-_PREDICTED = pa.schema({"task_id": pa.string(), "code": pa.string()})
+_PREDICTED = pa.schema({"task_id": pa.string(), "sample": pa.int32(), "code": pa.string()})
 
 
 def attach_code(database: Database, sources: Sequence[Source], columns: Columns) -> None:
@@ -36,8 +36,9 @@ def attach_code(database: Database, sources: Sequence[Source], columns: Columns)
         row["task_id"]: Target(position, row["language"], row["name"])
         for position, row in enumerate(database.rows(_TARGETS))
     }
-    samples = Predictions(sources, targets, columns, None, one_each=True)
-    rows = [{"task_id": sample.task_id, "code": sample.code} for _, sample in samples]
+    one_each = not database.rows("SELECT 1 FROM verdicts WHERE sample > 0 LIMIT 1")
+    samples = Predictions(sources, targets, columns, None, one_each=one_each)
+    rows = [sample._asdict() for _, sample in samples]
     database.register(predicted=pa.Table.from_pylist(rows, _PREDICTED))
     database.register(matched=(matched := database.query(_MATCHED)))
     if others := database.rows("SELECT task_id FROM matched WHERE NOT matches"):

@@ -24,7 +24,12 @@ beside AS (
 ),
 
 agreeing AS (
-    SELECT file, part, count(*) AS shared, bool_or(ours.numbered) AS numbered
+    SELECT
+        file,
+        part,
+        count(*) AS shared,
+        count(*) FILTER (ours.submitted AND theirs.submitted) AS equal,
+        bool_or(ours.numbered) AS numbered
     FROM beside
     GROUP BY file, part
     HAVING bool_and(
@@ -40,18 +45,22 @@ part_sizes AS (
     SELECT file, part, sum(size) AS part_size
     FROM (SELECT DISTINCT file, language FROM others)
     JOIN (SELECT part, language, count(*) AS size FROM stored GROUP BY ALL) USING (language)
-    GROUP BY file, part
+    GROUP BY file, ROLLUP (part)
 ),
 
 fitting AS (
-    SELECT file, part
+    SELECT agreeing.file, agreeing.part
     FROM agreeing
     JOIN files USING (file)
     JOIN file_sizes USING (file)
-    LEFT JOIN part_sizes USING (file, part)
+    LEFT JOIN part_sizes
+        ON part_sizes.file = agreeing.file AND part_sizes.part IS NOT DISTINCT FROM agreeing.part
     WHERE (shared = file_size AND shared = part_size)  -- the same samples, saved again
-        OR list_contains(same_name, part)  -- a file that has grown since
-        OR (part IS NULL AND (numbered OR len(same_name) > 0))  -- or goes on from stored numbers
+        -- One holds all of the other. A few answers could be equal by chance.
+        OR (shared IN (file_size, part_size) AND equal >= 5)
+        OR list_contains(same_name, agreeing.part)  -- a file that has grown since
+        -- It goes on from the stored numbers.
+        OR (agreeing.part IS NULL AND (numbered OR len(same_name) > 0))
 )
 
 SELECT task, number, NULL::BIGINT AS retries FROM read_before
