@@ -84,6 +84,8 @@ def settings_in(record: Record) -> Settings:
 
 
 def run_mark_in(record: Record) -> str:
+    if record.keys().isdisjoint(RUN_COLUMNS):
+        return ""
     given = (key for key in RUN_COLUMNS if record.get(key) not in (None, ""))
     return " ".join(f"{key}={_as_text(key, record[key])}" for key in given)
 

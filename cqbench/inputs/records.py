@@ -69,22 +69,22 @@ def write_records(file: Location, lines: Iterable[bytes]) -> None:
 
 
 def rows_for_tasks(file: Location, task_ids: Collection[str]) -> list[bytes]:
-    """The file's row for each of these tasks, in their order, as lines of JSON."""
+    """The file's rows for each of these tasks, in their order, as lines of JSON."""
     faults = Faults()
-    lines: dict[str, bytes] = {}
+    lines: dict[str, dict[str, bytes]] = {}  # by task, and then by sample
     for place, record in read_records(file, faults):
-        task_id = record.get("task_id")
+        task_id, sample = record.get("task_id"), str(record.get("sample", 0))
         if not isinstance(task_id, str):
             faults.add(place, "`task_id` is missing", "Give each row its task's id, as a string.")
-        elif task_id in lines:
+        elif sample in lines.get(task_id, ()):
             faults.add(place, f"repeated task id {quoted(task_id)}", "Keep one row a task.")
         elif task_id in task_ids:
-            lines[task_id] = json_line(record)
+            lines.setdefault(task_id, {})[sample] = json_line(record)
     for task_id in task_ids:
         if task_id not in lines:
             faults.add(file, f"no row for {quoted(task_id)}", "Use a file that covers every task.")
     faults.check()
-    return [lines[task_id] for task_id in task_ids]
+    return [line for task_id in task_ids for line in lines[task_id].values()]
 
 
 def whole_number(value: object) -> int | None:

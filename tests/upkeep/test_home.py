@@ -137,6 +137,21 @@ def test_files_of_the_user_stay(home, tmp_path):
     assert (snapshot(tmp_path), sorted(home.rglob("*"))) == before
 
 
+def test_a_linked_folder_of_tools_is_pruned_where_it_lies(home, tmp_path):
+    home.mkdir()
+    (shared := tmp_path / "shared/tools").mkdir(parents=True)
+    (home / "tools").symlink_to(shared)
+    pinned, _ = environment(shared / SANDBOX.prefix.name, "new-2-0")
+    old, download = environment(shared / "sandbox-0123456789", "old-1-0")
+    mine = write(shared / "notes.txt")
+    with installing(shared):  # by way of another home
+        in_process("cache", "clear", "--tools")
+    assert old.exists()
+    in_process("cache", "prune")
+    assert [each.exists() for each in (pinned, old, download, mine)] == [True, False, True, True]
+    assert (home / "tools").is_symlink()
+
+
 def test_a_home_that_does_not_exist_is_not_made(home):
     assert "holds 0 B" in in_process("cache", "info").stdout
     in_process("cache", "clear", "--tools")

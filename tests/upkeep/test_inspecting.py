@@ -104,7 +104,10 @@ def test_an_export_with_several_samples_is_read_as_the_store_has_it(workshop, tm
     in_process("report", *flags, "--output-dir", tmp_path / "r")
     assert f"{rates['all']:.1%}" in (tmp_path / "r/report.md").read_text()
 
-    fewer = write_rows(tmp_path / "fewer.jsonl", read_rows(file)[:-2])
+    tasks = write_rows(tmp_path / "tasks.jsonl", starter_rows("tasks")[:-1])
+    fewer = tmp_path / "fewer.jsonl"
+    in_process("subset-results", "--tasks", tasks, "--results", file, "--output", fewer)
+    assert read_rows(fewer) == read_rows(file)[:-2]
     flags = ["--submission", file, "--baseline", fewer, "--output", table, "--overwrite"]
     assert "no row for" in in_process("compare", *flags, status=2).stderr
 
