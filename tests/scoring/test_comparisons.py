@@ -1,13 +1,18 @@
 """The tests between two models, against exact tests and simulations."""
 
+import re
+
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from scipy import stats
 
 from cqbench import open_store
+from cqbench.core.locations import Location
 from cqbench.scoring import statistics
 from cqbench.scoring.statistics import resample
 from cqbench.store.bootstrap import RESAMPLE_COUNT, generator
+from cqbench.store.store import connect
 from tests.scoring.simulated import PRINCIPAL, rows_of, verdict, views
 from tests.support import ROOT
 
@@ -160,3 +165,16 @@ def test_a_released_store_gets_the_sign_test():
     """
     with open_store(ROOT / "tests/stores/format-1") as opened:
         assert set(opened.sql(at_the_floor)["p_value"].to_numpy().round(9)) == {0.5}
+
+
+def test_resamples_held_as_a_table_do_not_make_duckdb_pair_every_model(tmp_path):
+    rows = rows_of({f"m{n}": np.ones((200, 1), bool) for n in range(8)})
+    with views(rows) as database:
+        resamples = database.query("FROM resamples")
+        # DuckDB takes a file to have one row, and so joins that first.
+        pq.write_table(database.query("FROM verdicts"), tmp_path / "verdicts")
+    with connect(Location.of(tmp_path), {"verdicts": ["verdicts"]}, stored=resamples) as database:
+        run = database.connection.execute
+        run("DROP VIEW resamples; CREATE TEMP TABLE resamples AS FROM stored")
+        [(_, plan)] = run("EXPLAIN (ANALYZE, FORMAT json) FROM counted_resamples").fetchall()
+    assert max(map(int, re.findall(r'"intermediate_rows": (\d+)', plan))) == len(rows)

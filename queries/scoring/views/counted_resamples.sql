@@ -3,7 +3,10 @@ WITH uncounted AS (
     SELECT DISTINCT model, baseline FROM resamples WHERE baseline IS NOT NULL AND differing IS NULL
 ),
 
-shares AS (FROM task_rates)
+-- Only their models: DuckDB may pair all that are here before it looks at which pairs are wanted.
+shares AS MATERIALIZED (
+    FROM task_rates WHERE model IN (SELECT unnest([model, baseline]) FROM uncounted)
+)
 
 SELECT stored.* REPLACE (
     coalesce(stored.differing, counted.differing) AS differing,
