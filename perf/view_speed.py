@@ -32,6 +32,7 @@ def addresses(store: Path) -> list[Address]:
         at("/tasks", cwe=common["cwe"], sort="-matching"),
         at("/tasks", q="file", sort="clean_strict_at_1", page=20),
         at("/samples", q="12", status="nontrivial"),
+        at("/samples", q="open(", model=models[0]),
         at("/samples", sort="-rules"),
         at("/samples", sort="-defects_total", page=MOST_ROWS // 50),
         at("/rules", model=models[0], q="unused"),

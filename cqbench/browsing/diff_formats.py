@@ -14,17 +14,18 @@ from cqbench.reporting.report import environments
 from cqbench.reporting.tables import print_table
 
 
-def diff(snapshot: Snapshot, address: Address, size: int, form: str) -> tuple[str, bool]:
-    """The output, and whether the later model is worse."""
+def diff(snapshot: Snapshot, address: Address, size: int, form: str) -> tuple[str, Difference]:
+    """The output, and what it tells of."""
     before, after = require_pair(snapshot, address)
     snapshot.hold_summaries()
     snapshot.hold_answers([before, after])
     difference = read_difference(snapshot, address, size)
     if form == "json":
-        return _json(difference, address), difference.is_worse
-    sections = [Section(f"From {before} to {after}", difference.verdict, notes=difference.notes)]
+        return _json(difference, address), difference
+    notes = difference.obstacles + difference.notes
+    sections = [Section(f"From {before} to {after}", difference.verdict, notes=notes)]
     sections += [_section(found) for found in difference.lists.values() if found.rows]
-    return (_markdown if form == "markdown" else _text)(sections), difference.is_worse
+    return (_markdown if form == "markdown" else _text)(sections), difference
 
 
 def _section(found: Found) -> Section:
@@ -66,6 +67,7 @@ def _json(difference: Difference, address: Address) -> str:
     content |= {
         "worse": difference.is_worse,
         "verdict": difference.verdict,
+        "obstacles": difference.obstacles,
         "notes": difference.notes,
     }
     for name, found in difference.lists.items():

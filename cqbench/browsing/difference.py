@@ -7,6 +7,7 @@ from cqbench.browsing.address import Address
 from cqbench.browsing.columns import Link, change, count, name, outcome, share, text
 from cqbench.browsing.filters import PAIR, RATES
 from cqbench.browsing.lists import Column, Found, List
+from cqbench.browsing.obstacles import Side, obstacles
 from cqbench.browsing.score_lists import RATE_ORDER
 from cqbench.browsing.snapshot import Snapshot
 from cqbench.core.errors import InputError
@@ -14,9 +15,9 @@ from cqbench.core.faults import quoted
 from cqbench.core.terminal import counted
 from cqbench.reporting import layout
 from cqbench.reporting.layout import Cell, Row, percent
+from cqbench.scoring.report.contents import COMBINED_RATE, PRINCIPAL_RATE, STRICTEST_GATE
 
-_DECIDING = ("clean_strict_at_1", "clean_and_correct_at_1")
-_WITHOUT_ANALYZERS = "strict_nontrivial_rate"
+_DECIDING = (PRINCIPAL_RATE, COMBINED_RATE)
 _DIRECTIONS = {"worse": -1, "better": 1}
 
 
@@ -24,6 +25,7 @@ _DIRECTIONS = {"worse": -1, "better": 1}
 class Difference:
     verdict: str
     is_worse: bool
+    obstacles: list[str]  # why a fall could have gone unseen
     notes: list[str]
     lists: dict[str, Found]  # by name: the rates, then the rules and the tasks that moved
 
@@ -31,12 +33,12 @@ class Difference:
 def read_difference(snapshot: Snapshot, address: Address, size: int) -> Difference:
     """The address has `before` and `after`, and perhaps `language`, `rate` or `rule`."""
     before, after = require_pair(snapshot, address)
-    rates = _RATES.read(snapshot, address, "rates.")
+    rates = _RATES.read(snapshot, address.changed(**{"rates.page": None}), "rates.")
     by_rate = {row["metric"]: row for row in rates.rows}
     if not by_rate:
         place = f" in {language}" if (language := address.get("language")) else ""
         raise InputError(f"{quoted(before)} and {quoted(after)} have no task in common{place}.")
-    deciding = [rate for rate in _DECIDING if rate in by_rate] or [_WITHOUT_ANALYZERS]
+    deciding = [rate for rate in _DECIDING if rate in by_rate] or [STRICTEST_GATE]
     if chosen := address.get("rate"):
         if chosen not in by_rate:
             raise InputError(
@@ -64,7 +66,15 @@ def read_difference(snapshot: Snapshot, address: Address, size: int) -> Differen
     if became_filler:
         verdict = f"Filler counts as worse, and {after} is filler. {verdict}"
     is_worse = became_filler or leading["verdict"] == "worse"
-    return Difference(verdict, is_worse, _notes(snapshot, address, by_rate), lists)
+    earlier, later = (
+        Side(snapshot.models[model], snapshot.rates(model, address.get("language")))
+        for model in (before, after)
+    )
+    # A rate that the earlier model has must be compared, even if the later lacks it.
+    needed = [rate for rate in _DECIDING if earlier.tasks(rate) and not chosen] or deciding
+    unseen = obstacles(earlier, later, {rate: by_rate.get(rate) for rate in needed})
+    notes = _notes(snapshot, [earlier, later], by_rate)
+    return Difference(verdict, is_worse, unseen, notes, lists)
 
 
 def require_pair(snapshot: Snapshot, address: Address) -> tuple[str, str]:
@@ -85,22 +95,17 @@ def _in_words(after: str, before: str, row: Row) -> str:
     )
 
 
-def _notes(snapshot: Snapshot, address: Address, by_rate: dict[str, Row]) -> list[str]:
-    pair, notes = require_pair(snapshot, address), []
-    if not all(row["same_scoring"] for row in by_rate.values()):
+def _notes(snapshot: Snapshot, sides: list[Side], by_rate: dict[str, Row]) -> list[str]:
+    notes = []
+    if any(side.tasks(rate) != row["tasks"] for rate, row in by_rate.items() for side in sides):
         notes.append(
-            "The two were scored under different protocols or rule sets, which may be part of the "
-            "difference."
+            "Each rate is over a model's own tasks, and each change over those that both have."
         )
-    if any(abs(row["after"] - row["before"] - row["change"]) > 1e-9 for row in by_rate.values()):
-        notes.append(
-            "They answered different tasks. Each rate is over a model's own tasks, and each change "
-            "over those that both have."
-        )
-    if _DECIDING[0] not in by_rate:
-        notes.append("No analyzer ran on one of them, so there is no clean rate to compare.")
-    for model in pair:
-        if snapshot.models[model]["protocol"] == "study":
+    for side in sides:
+        model = side.name
+        if not side.tasks(PRINCIPAL_RATE):
+            notes.append(f"No analyzer ran on {model}, so it has no clean rate.")
+        if side.model["protocol"] == "study":
             notes.append(f"The results of {model} record no findings, so no rules are compared.")
         if model in snapshot.fillers:
             notes.append(f"The model {model} is {snapshot.fillers[model]}.")

@@ -94,6 +94,9 @@ _GATES = {
         (gate, Option(label.lower(), gate)),
         (f"not {gate}", Option(f"not {label.lower()}", f"NOT {gate}")),
     )
+} | {
+    "tested": Option("run against tests", "passed IS NOT NULL"),
+    "compiled": Option("given to a compiler", "compiles IS NOT NULL"),
 }
 _ODC = {odc.name: Option(odc.heading, f"def_{odc.name} > 0") for odc in ODC_TYPES}
 _SUITE_OUTCOMES = {

@@ -21,6 +21,7 @@ from cqbench.core.faults import quoted
 from cqbench.reporting.curves import Point, curve
 from cqbench.reporting.layout import Row
 from cqbench.scoring.explanations import ODC_MEANINGS, cwe_name, cwe_url, rule_url
+from cqbench.scoring.report.contents import PRINCIPAL_RATE, STRICTEST_GATE
 
 _SIDE_BY_SIDE, _AT_FIRST = 4, 2  # answers on a task's page
 _MOVED_ROWS = 10
@@ -68,12 +69,14 @@ def _several(snapshot: Snapshot, address: Address, lists: Sequence[List]) -> dic
     return {each.query: each.read(snapshot, address, f"{each.query}.") for each in lists}
 
 
-def _listed(of: List, tab: str) -> Callable[[Snapshot, Address], Page]:
+def _listed(of: List, tab: str, *filters: str) -> Callable[[Snapshot, Address], Page]:
+    """Its form has the named filters, or all."""
+
     def page(snapshot: Snapshot, address: Address) -> Page:
         # With no filter to match, that column would only repeat the number of samples.
         is_idle = not of.filters.is_matching(address) and of is not scores.RULES
         shown = of.without("matching") if is_idle else of
-        fields = _fields(snapshot, address, of.filters)
+        fields = _fields(snapshot, address, of.filters, *filters)
         return Page(
             of.title,
             tab,
@@ -174,9 +177,7 @@ def _diff(snapshot: Snapshot, address: Address) -> Page:
 
 def _checkpoints(snapshot: Snapshot, address: Address) -> Page:
     rates = snapshot.rates_among(scores.LISTED_RATES)
-    rate = address.get("rate") or (
-        "clean_strict_at_1" if "clean_strict_at_1" in rates else "strict_nontrivial_rate"
-    )
+    rate = address.get("rate") or (PRINCIPAL_RATE if PRINCIPAL_RATE in rates else STRICTEST_GATE)
     if rate not in scores.LISTED_RATES:
         raise InputError(f"`rate` is {quoted(rate)}. Give {', '.join(scores.LISTED_RATES)}.")
     listed = scores.checkpoints(rate)
@@ -244,7 +245,7 @@ PAGES: dict[str, Callable[[Snapshot, Address], Page]] = {
     "/problems": _listed(suites.PROBLEMS, "/problems"),
     "/problem": _problem,
     "/suite-samples": _listed(suites.SUITE_SAMPLES, "/suite-samples"),
-    "/picks": _listed(suites.PICKS, "/suites"),
+    "/picks": _listed(suites.PICKS, "/suites", "model", "library", "perturbation"),
 }
 
 

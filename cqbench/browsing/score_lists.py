@@ -13,9 +13,12 @@ from cqbench.reporting.layout import Row, clipped
 from cqbench.scoring.explanations import ODC_MEANINGS, cwe_name
 from cqbench.scoring.odc import ODC_HEADINGS
 from cqbench.scoring.report.contents import RATE_LABELS
+from cqbench.scoring.tables import TEST_RATES
 
 LISTED_RATES = list(RATE_LABELS)
 RATE_ORDER = f"list_position({list(RATES)}, metric)"
+# The rates that only some tasks have, and the filter that finds those.
+_OVER_SOME = dict.fromkeys(TEST_RATES, "tested") | {"compiles_rate": "compiled"}
 _BY_NAME = "natural_order(model), model"
 _MEANINGS = (
     "Strict-nontrivial code is a real attempt: it parses, has the function that was asked for, and "
@@ -106,7 +109,11 @@ MODEL_RATES = List(
             lambda row, at: _to("/samples")(row, at).changed(gate=RATES[row["metric"]].gate),
             drawn=True,
         ),
-        count("tasks", "Tasks", _to("/tasks")),
+        count(
+            "tasks",
+            "Tasks",
+            lambda row, at: _to("/tasks")(row, at).changed(gate=_OVER_SOME.get(row["metric"])),
+        ),
     ],
     RATE_ORDER,
 )
@@ -164,7 +171,8 @@ TASKS = List(
 SAMPLE_LIST = List(
     "samples",
     "Samples",
-    "A sample is one answer of one model. The search covers models and the ids of tasks.",
+    "A sample is one answer of one model. The search covers models and the ids of tasks, and "
+    "once you choose a model, its code.",
     [
         name("task_id", "Task", _task_page),
         outcome("outcome", "Outcome", _task_page),
@@ -177,7 +185,7 @@ SAMPLE_LIST = List(
         text("kept", "Kept columns", shown=_kept)._replace(order="map_values(kept)"),
     ],
     "task_id, model, sample",
-    search="task_id model",
+    search="task_id model code",
     is_long=True,
 )
 RULES = List(

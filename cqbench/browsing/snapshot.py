@@ -79,6 +79,10 @@ class Snapshot:
     def has(self, view: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM query_table(?) LIMIT 1", [view]))
 
+    def rates(self, model: str, language: str | None) -> Row:
+        query = "FROM rates WHERE model = ? AND language = ?"
+        return self._database.rows(query, [model, language or "all"])[0]
+
     def rule(self, rule: str) -> list[Row]:
         """Its row of `rule_facts` in each language."""
         return self._database.rows("FROM rule_facts WHERE rule = ? ORDER BY language", [rule])

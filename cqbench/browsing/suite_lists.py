@@ -37,7 +37,6 @@ def _group(row: Row) -> str:
 _SAMPLES, _PROBLEM = _of_group("/suite-samples"), _problem_page()
 _PICKS = _of_group("/picks", suite_model="suite_model")
 _MODEL = name("model", "Model", _of_group("/problems"), _group)
-_PROBLEMS = count("problems", "Problems", _of_group("/problems"))
 _NUMBER = name("instance_id", "Problem", _PROBLEM)
 _ORDER = "natural_order(model), model, library, perturbation_type"
 _WAYS = {"by_agreement": "By agreement", "at_random": "At random", "best_possible": "Best possible"}
@@ -54,7 +53,7 @@ SUMMARIES = [
             share("parse_rate", "Parsed", narrowed(_SAMPLES, outcome="parsed")),
             share("assertion_pass_rate", "Tests that pass", narrowed(_SAMPLES, outcome="parsed")),
             count("suites", "Suites", narrowed(_SAMPLES, outcome="suite")),
-            _PROBLEMS,
+            count("problems", "Problems", narrowed(_of_group("/problems"), outcome="suite")),
         ],
         f"phi_all DESC, {_ORDER}",
         search="model",

@@ -41,19 +41,24 @@ def show(
     chosen = list(dict.fromkeys(models)) or present
     if task:
         yield _heading(task_id, task["language"], task["stratum"])
-        if asked := task["prompt"] or task["signature"]:
-            yield indent(printable("\n".join(code_lines(asked))), "  ")
+        yield from _prompt(task["prompt"] or task["signature"])
         wanted = [each for model in chosen for each in outcomes if each["model"] == model]
         for answer in read_answers(snapshot, task, wanted)[0]:
             yield from _answer(answer, replies)
     if problem:
         yield _heading(f"Problem {task_id}", problem["library"], problem["perturbation_type"])
+        yield from _prompt(problem["prompt"])
         for row in suites:
             yield from _suite_sample(row) if row["model"] in chosen else ()
 
 
 def _heading(title: str, *facts: str | None) -> str:
     return f"{style(one_line(title), bold=True)} ({one_line(', '.join(filter(None, facts)))})"
+
+
+def _prompt(text: str | None) -> Iterator[str]:
+    if text:
+        yield indent(printable("\n".join(code_lines(text))), "  ")
 
 
 def _judged(title: str, outcome: str) -> str:

@@ -54,7 +54,9 @@ class Viewer:
             "NO_CODE": answers.NO_CODE,
             "CWE_CREDIT": CWE_CREDIT,
         }
-        self.snapshot()
+        # The first page of a task takes twice as long as later ones, so draw it before any request.
+        for task in self.snapshot().tasks_like("")[:1]:
+            self.page(Address.of("/task", task=task))
 
     def page(self, address: Address) -> tuple[int, str]:
         """The HTTP status, and the HTML."""

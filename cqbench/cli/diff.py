@@ -1,6 +1,7 @@
 import click
 
 from cqbench.cli import options
+from cqbench.core.errors import InputError
 from cqbench.languages.registry import LANGUAGES
 
 
@@ -31,7 +32,11 @@ from cqbench.languages.registry import LANGUAGES
     show_default=True,
     help="`markdown` suits a comment on a pull request.",
 )
-@click.option("--fail-if-worse", is_flag=True, help="Exit with 3 if B is significantly worse.")
+@click.option(
+    "--fail-if-worse",
+    is_flag=True,
+    help="Exit with 3 if B is significantly worse, and with 2 if that cannot be told.",
+)
 def command(store: str, top: int, form: str, fail_if_worse: bool, **chosen: str | None) -> int:
     """Compare two models of a store: their rates, and the rules and tasks that moved most.
 
@@ -41,8 +46,14 @@ def command(store: str, top: int, form: str, fail_if_worse: bool, **chosen: str 
     from cqbench.browsing.diff_formats import diff
     from cqbench.browsing.snapshot import Snapshot
     from cqbench.core.locations import Location
+    from cqbench.reporting.layout import one_line
 
     with Snapshot(Location.of(store)) as snapshot:
-        output, is_worse = diff(snapshot, Address.of("/diff", **chosen), top, form)
+        output, difference = diff(snapshot, Address.of("/diff", **chosen), top, form)
     print(output)
-    return 3 if fail_if_worse and is_worse else 0
+    if fail_if_worse and difference.obstacles and not difference.is_worse:
+        raise InputError(
+            f"A fall could have gone unseen. {one_line(' '.join(difference.obstacles))} Sweep both "
+            "in one way on the same tasks, or narrow the comparison with --language or --rate."
+        )
+    return 3 if fail_if_worse and difference.is_worse else 0

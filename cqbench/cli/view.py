@@ -1,3 +1,5 @@
+import os
+
 import click
 
 from cqbench.cli import options
@@ -19,6 +21,8 @@ def command(store: str, benchmark: str | None, port: int) -> None:
 
     It only reads the store, and only this machine can reach it.
     """
+    # Arrow reads this as it loads. Otherwise its threads keep hundreds of megabytes that are free.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")
     from cqbench.core.locations import Location
 
     with optional_extra("serve", "The viewer"):

@@ -19,6 +19,8 @@ from cqbench.store.files import read_table, table_writer, write_table
 from cqbench.store.manifest import table_file
 
 _BUFFERED_ROWS = 2000
+# A reader of one task decodes whole row groups, and these tables hold the long texts.
+_GROUP_ROWS = {"samples": 2000, "findings": 4000}
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class ModelWriter:
 
     def write(self, **tables: pa.Table) -> None:
         for table, rows in tables.items():
-            self._writers[table].write_table(catalog.conformed(table, rows))
+            self._writers[table].write_table(catalog.conformed(table, rows), _GROUP_ROWS.get(table))
 
     def __enter__(self) -> Self:
         return self

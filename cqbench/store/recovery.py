@@ -122,6 +122,11 @@ def _scoring_section(tables: _Tables) -> dict[str, Any]:
     }
 
 
+def problems_digest(problems: pa.Table) -> str:
+    """Of the columns of the table `problems` that every format has."""
+    return digest(problems.select(["instance_id", "library", "perturbation_type"]).to_pydict())
+
+
 def _suites_section(tables: _Tables) -> dict[str, Any]:
     if not (shared := next(iter(tables.folders("problems")), None)):
         return {}
@@ -132,5 +137,5 @@ def _suites_section(tables: _Tables) -> dict[str, Any]:
         for names in tables.read(folder, table, ["model", "suite_model"])[:1].to_pylist()
     ]
     problems = tables.read(shared, "problems")
-    described = {"problems": len(problems), "digest": digest(problems.to_pydict())}
+    described = {"problems": len(problems), "digest": problems_digest(problems)}
     return {"suites": described | {"folder": shared, "runs": runs}}

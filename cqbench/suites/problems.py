@@ -111,9 +111,7 @@ class Problems:
 
     @property
     def table(self) -> pa.Table:
-        return pa.Table.from_pylist(
-            [each.model_dump() for each in self.by_id.values()], schema("problems")
-        )
+        return pa.Table.from_pylist(list(map(dict, self.by_id.values())), schema("problems"))
 
     @cached_property
     def data_files(self) -> dict[str, Location]:

@@ -11,7 +11,6 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from cqbench.core.digests import digest
 from cqbench.core.errors import InputError, require_type
 from cqbench.core.locations import Location, PathLike
 from cqbench.core.terminal import counted, tell
@@ -20,6 +19,7 @@ from cqbench.execution.plan import Errors
 from cqbench.execution.trials import may_depend_on_machine
 from cqbench.store import catalog
 from cqbench.store.manifest import Manifest
+from cqbench.store.recovery import problems_digest
 from cqbench.store.store import connect
 from cqbench.store.transaction import Conflict, Status, Transaction, check_store, transaction
 from cqbench.suites.execution import Trial, execute
@@ -57,7 +57,7 @@ class CommandOptions:
         # A recovered manifest has the digest of the problems' table, since it lacks their code.
         if stored and stored.digest not in (
             self.problems.digest,
-            digest(self.problems.table.to_pydict()),
+            problems_digest(self.problems.table),
         ):
             raise InputError(
                 f"{self.store} holds results for other problems ({stored.problems:,}) than those "
@@ -122,14 +122,12 @@ class SuitesTransaction:
                     "of the machine. The same command tries them again."
                 )
             self._runs[run.identity] = run
-        folder = self._stored.folder if self._stored else ""
-        if not folder or folder in change.damaged:
-            change.drop(folder)
-            folder = change.add({"problems": problems.table})
+        if self._stored:  # its prompts may be missing, or reworded since
+            change.drop(self._stored.folder)
         suites = Suites(
             problems=len(problems.by_id),
             digest=problems.digest,
-            folder=folder,
+            folder=change.add({"problems": problems.table}),
             runs=[self._runs[identity] for identity in sorted(self._runs)],
         )
         change.commit(SuitesSection(suites=suites))

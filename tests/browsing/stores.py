@@ -39,6 +39,7 @@ def add_suites(folder):
     raising, settings = f"raise ValueError({HOSTILE!r})", {"store": folder / "store"}
     problem = {
         "metadata": {"problem_id": 7, "library": MARKUP, "perturbation_type": "Origin"},
+        "prompt": f"Double it. {HOSTILE}",
         "reference_code": "result = 2 * n\n",
         "code_context": (
             'exec_context = r"""\nn = test_input\n[insert]\n"""\n\n\n'

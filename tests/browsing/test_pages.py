@@ -49,6 +49,14 @@ def viewer(mixed):
         yield opened
 
 
+@pytest.fixture(scope="module")
+def hostile_viewer(hostile):
+    before = snapshot(hostile)
+    with viewing(hostile) as opened:
+        yield opened
+    assert snapshot(hostile) == before
+
+
 def lists(viewer, path, **values):
     return PAGES[path](viewer.snapshot(), Address.of(path, **values)).lists
 
@@ -86,17 +94,17 @@ def _shown(page):
     return "".join(part.partition('"')[2] for part in f'"{page}'.split(' value="'))
 
 
-def test_hostile_text_stays_text_on_every_page_and_nothing_is_written(hostile):
-    before = snapshot(hostile)
-    with viewing(hostile) as viewer:
-        assert crawl(viewer) == PAGES.keys() - {"/picks"}
-    assert snapshot(hostile) == before
+def test_hostile_text_stays_text_on_every_page(hostile_viewer):
+    assert crawl(hostile_viewer) == PAGES.keys() - {"/picks"}
 
 
 @pytest.mark.parametrize(("version", "own"), [(1, set()), (2, {"/problem", "/picks"})])
 def test_stores_of_earlier_formats(version, own):
     with viewing(ROOT / f"tests/stores/format-{version}") as viewer:
         assert crawl(viewer) >= {"/task", "/model"} | own
+        # A pick has no outcome or error of its own, so those filters would do nothing.
+        fields = PAGES["/picks"](viewer.snapshot(), Address("/picks")).fields
+        assert not {each.name for each in fields} & {"outcome", "error"}
 
 
 def test_a_store_with_only_suites(tmp_path):
@@ -107,6 +115,7 @@ def test_a_store_with_only_suites(tmp_path):
         assert "assert result == 2" in problem
         assert problem.count("ValueError: </pre><script>") == 2
         assert "no json fence" in problem
+        assert "Double it." in problem and "result = 2 * n" in problem
         outcomes = [row["outcome"] for row in only(viewer, "/suite-samples").rows]
         assert outcomes == ["faithful", "unfaithful", "not parsed", "correct", "wrong"]
         assert only(viewer, "/suite-samples", error="ValueError").total == 2
@@ -152,15 +161,15 @@ def test_filtered_rates_are_means_over_tasks_like_the_leaderboards(viewer, mixed
         assert row[rate] == pytest.approx(rates[rate])
 
 
-def test_kept_columns_filter_every_list(hostile):
-    with viewing(hostile) as viewer:
-        kept = {f"column.{SOURCE}": HOSTILE[-20:]}
-        rates = {row["model"]: row["clean_strict_at_1"] for row in only(viewer, "/", **kept).rows}
-        assert rates == {EARLY: 1, LATE: pytest.approx(1 / 3)}
-        assert [only(viewer, path, **kept).total for path in ("/tasks", "/samples")] == [3, 6]
-        [rule] = only(viewer, "/rules", q="duplicate", **kept).rows
-        assert (rule["rule"], rule["matching"], rule["samples"]) == ("duplicate-key", 2, 6)
-        assert [row["step"] for row in only(viewer, "/checkpoints").rows] == [900, 1000]
+def test_kept_columns_filter_every_list(hostile_viewer):
+    viewer = hostile_viewer
+    kept = {f"column.{SOURCE}": HOSTILE[-20:]}
+    rates = {row["model"]: row["clean_strict_at_1"] for row in only(viewer, "/", **kept).rows}
+    assert rates == {EARLY: 1, LATE: pytest.approx(1 / 3)}
+    assert [only(viewer, path, **kept).total for path in ("/tasks", "/samples")] == [3, 6]
+    [rule] = only(viewer, "/rules", q="duplicate", **kept).rows
+    assert (rule["rule"], rule["matching"], rule["samples"]) == ("duplicate-key", 2, 6)
+    assert [row["step"] for row in only(viewer, "/checkpoints").rows] == [900, 1000]
 
 
 @pytest.mark.parametrize(
@@ -185,6 +194,20 @@ def test_a_count_leads_to_that_many_samples_and_the_sql_gives_the_rows(viewer, m
 
 def _flat(row):
     return {key: str(value) if isinstance(value, list) else value for key, value in row.items()}
+
+
+def test_a_rates_count_of_tasks_leads_to_that_many(viewer):
+    rows = lists(viewer, "/model", model="careful")["model_rates"].table.rows
+    counts = {cell.link: int(cell.text) for *_, cell in rows}
+    assert len(set(counts.values())) > 1  # only those in C are compiled
+    for link, count in counts.items():
+        assert only(viewer, "/tasks", **dict(address_of(link).pairs)).total == count
+
+
+def test_the_search_covers_a_chosen_models_code(viewer):
+    expected = [row["task_id"] for row in ROWS["careless"] if "except:" in (row["code"] or "")]
+    found = only(viewer, "/samples", model="careless", q="EXCEPT:").rows
+    assert [row["task_id"] for row in found] == sorted(expected) != []
 
 
 def test_search_sort_and_pages(viewer):
@@ -250,9 +273,8 @@ def test_a_task_shows_its_texts_and_the_gate_that_each_answer_failed(tmp_path):
     assert "Reworded." in in_process(*arguments).stdout
 
 
-def test_imported_results_have_findings_and_no_code(tmp_path):
-    quick_sweep([], tmp_path / "store").close()
-    with viewing(tmp_path / "store") as viewer:
+def test_imported_results_have_findings_and_no_code(uneven):
+    with viewing(uneven) as viewer:
         page = read(viewer, "/task", task="python:read-config", model="careless")
         assert "holds no code" in page
         assert "Line 7: bare-except" in page

@@ -7,9 +7,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from cqbench import sweep
+from cqbench.browsing.obstacles import Side, obstacles
 from tests.browsing.stores import CLEAN, EARLY, FAULTY, LATE, TASKS
 from tests.mixed_store import ROWS, SEVERAL
-from tests.support import CAREFUL, CARELESS, ROOT, in_process, quick_sweep, rule_of, write_rows
+from tests.support import ROOT, in_process, rule_of, write_rows
 
 pytestmark = pytest.mark.slow
 
@@ -34,6 +35,7 @@ def test_show_draws_findings_under_their_lines(hostile):
 def test_show_gives_tests_and_errors(hostile):
     shown = in_process("show", "--store", hostile, 7).stdout
     assert "suite 1: unfaithful\n  Test 0: passed\n  1 | n = 1\n" in shown
+    assert "  Double it. </pre>" in shown
     assert shown.count("\n  ValueError: </pre>") == 2
     assert "\x1b" not in shown
 
@@ -89,15 +91,28 @@ def test_a_loss_that_is_not_significant_passes_the_gate(mixed):
     assert not found["worse"]
 
 
-def test_filler_fails_the_gate_though_its_rate_is_higher(tmp_path):
+@pytest.fixture(scope="module")
+def shortcuts(tmp_path_factory, private_home):
+    folder = tmp_path_factory.mktemp("shortcuts")
+    models = ("honest", FAULTY, 20), ("filler", CLEAN, 20), ("partial", CLEAN, 8)
     rows = [
         {"model": model, "task_id": number, "code": code, "language": "python"}
-        for model, code in (("honest", FAULTY), ("filler", CLEAN))
-        for number in range(20)
+        for model, code, tasks in models
+        for number in range(tasks)
     ]
-    sweep(write_rows(tmp_path / "rows.jsonl", rows), store=tmp_path / "store").close()
-    found = diff(tmp_path / "store", "honest", "filler", "--fail-if-worse", status=3)
+    sweep(write_rows(folder / "rows.jsonl", rows), store=folder / "store").close()
+    return folder / "store"
+
+
+def test_filler_fails_the_gate_though_its_rate_is_higher(shortcuts):
+    found = diff(shortcuts, "honest", "filler", "--fail-if-worse", status=3)
     assert found["rates"][0]["verdict"] == "better"
+
+
+def test_the_gate_does_not_pass_on_a_part_of_the_tasks(shortcuts):
+    found = diff(shortcuts, "honest", "partial", "--fail-if-worse", status=2)
+    assert found["rates"][0]["verdict"] == "better"
+    assert "on 12 of the 20 tasks" in found["obstacles"][0]
 
 
 def test_findings_that_were_not_recorded_are_not_compared(mixed):
@@ -107,11 +122,42 @@ def test_findings_that_were_not_recorded_are_not_compared(mixed):
     assert [note for note in found["notes"] if "record no findings" in note]
 
 
-def test_without_analyzers_the_strictest_gate_decides(tmp_path):
-    quick_sweep({"a": CAREFUL, "b": CARELESS}, tmp_path / "store").close()
-    assert diff(tmp_path / "store", "a", "b")["verdict"].startswith("Strict-nontrivial: b ")
-    arguments = ["diff", "--store", tmp_path / "store", "a", "b", "--language=c"]
+def test_without_analyzers_the_strictest_gate_decides(uneven):
+    found = diff(uneven, "a", "b")
+    assert found["verdict"].startswith("Strict-nontrivial: b ")
+    assert found["obstacles"] == []
+    arguments = ["diff", "--store", uneven, "a", "b", "--language=c"]
     assert "no task in common in c" in in_process(*arguments, status=2).stderr
+
+
+def test_the_gate_does_not_pass_a_model_on_which_no_analyzer_ran(uneven):
+    arguments = [uneven, "careful", "a", "--language=python", "--fail-if-worse"]
+    found = diff(*arguments, status=2)
+    assert not found["worse"]
+    assert found["obstacles"][0].startswith("Clean: a has no such result on 20 of the 20 tasks")
+    assert diff(*arguments, "--rate=strict_nontrivial_rate")["obstacles"] == []
+
+
+def side(name, protocol="corrected", tested=20):
+    rates = {"n": 60, "tested": tested, "clean_strict_at_1": 0.5}
+    rates["clean_and_correct_at_1"] = 0.5 if tested else None
+    return Side({"model": name, "protocol": protocol}, rates)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "row", "expected"),
+    [
+        (side("a"), side("b"), {"tasks": 20, "same_scoring": True}, []),
+        (side("a"), side("b", tested=0), None, ["on 20 of the 20 tasks"]),
+        (side("a"), side("b"), {"tasks": 19, "same_scoring": True}, ["on 1 of the 20 tasks"]),
+        (side("a"), side("b"), {"tasks": 20, "same_scoring": False}, ["rule sets"]),
+        (side("a"), side("b", "study"), {"tasks": 20, "same_scoring": False}, ["protocols"]),
+        (side("a", tested=5), side("b"), {"tasks": 5, "same_scoring": True}, ["fewer than 6"]),
+    ],
+)
+def test_what_could_hide_a_fall(before, after, row, expected):
+    found = obstacles(before, after, {"clean_and_correct_at_1": row})
+    assert all(part in text for part, text in zip(expected, found, strict=True))
 
 
 def test_hostile_names_stay_text_in_markdown_and_in_the_terminal(hostile):

@@ -81,6 +81,7 @@ def test_views_and_columns():
     # These mean the same everywhere, and are explained once, ahead of the views.
     shared = set(re.findall(r"`(\w+)`", sections[0]))
     inherited = {"gates": documented["verdicts"]}
+    inherited["sample_outcomes"] = inherited["gates"] + documented["gates"]
     for view, columns in views.items():
         text = documented[view] + inherited.get(view, "")
         unexplained = [

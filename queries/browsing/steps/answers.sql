@@ -25,17 +25,7 @@ SELECT
     count(*) OVER (PARTITION BY model, task_id) > 1 AS has_siblings,
     stratum,
     status,
-    CASE
-        WHEN NOT submitted THEN 'not submitted'
-        WHEN static_analysis_status = 'failed' THEN 'analysis failed'
-        WHEN NOT strict_nontrivial THEN status
-        WHEN static_analysis_status = 'partial' THEN 'analysis partial'
-        WHEN clean_strict IS NULL THEN 'not analyzed'
-        WHEN clean_strict THEN 'clean'
-        WHEN vulnerability_free THEN 'defects only'
-        WHEN defect_free THEN 'vulnerabilities only'
-        ELSE 'defects and vulnerabilities'
-    END AS outcome,
+    outcome,
     submitted, parseable, target_present, nonstub, strict_nontrivial,
     defect_free, vulnerability_free, high_severity_free,
     clean_nonstub, clean_strict, passed, clean_and_correct, compiles,
@@ -49,6 +39,6 @@ SELECT
         THEN coalesce(rules, [])
     END AS rules,
     kept
-FROM gates
+FROM sample_outcomes
 LEFT JOIN broken USING (model, task_id, sample)
 LEFT JOIN short_columns USING (model, task_id, sample)

@@ -2,5 +2,7 @@
 CREATE TABLE problems (
     instance_id INTEGER,
     library VARCHAR,
-    perturbation_type VARCHAR
+    perturbation_type VARCHAR,
+    prompt VARCHAR,
+    reference_code VARCHAR
 );
