@@ -7,6 +7,7 @@ second, each with all the cores, and a command's time is the sum of its turns.
 import argparse
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -66,7 +67,9 @@ def seconds_in_turns(checkouts: Sequence[Path], flags: list[str], folder: Path) 
             _each_process(command, psutil.Process.suspend)
             unfinished.append(number)
         elif status:
-            raise RuntimeError(f"`evaluate` failed in {checkouts[number]}")
+            for other in commands.keys() & unfinished:
+                _each_process(commands[other], psutil.Process.kill)
+            sys.exit(f"{checkouts[number]}: {command.stderr.read()}")
     return taken
 
 
@@ -76,7 +79,8 @@ def _start(checkout: Path, flags: list[str], output: Path) -> psutil.Popen:
         cwd=checkout,
         env=os.environ | {"PYTHONPATH": str(checkout)},
         stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
     )
 
 

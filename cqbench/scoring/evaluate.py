@@ -29,7 +29,7 @@ def evaluate(
     columns: Columns,
     resources: Resources,
 ) -> Iterator[Database]:
-    """Write the results file, then yield the store's views over it."""
+    """Write the results file, then yield the views `rates` and `filler` over it."""
     sources = find_sources_of_one(predictions, columns, benchmark.places)
     with Scratch() as scratch:
         checkpoints = Checkpoints.in_home(output.path, scratch)
@@ -43,5 +43,5 @@ def evaluate(
         [addition] = additions.values()
         export_results(addition.folder, benchmark.tasks, output)
         checkpoints.release()
-        with views_over(additions) as database:
+        with views_over(additions, "rates", "filler") as database:
             yield database

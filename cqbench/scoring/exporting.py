@@ -44,7 +44,7 @@ def export_results(folder: Path, tasks: pa.Table, output: Location) -> None:
 def _lines(folder: Path, tasks: pa.Table) -> Iterator[bytes]:
     files = model_files(folder)
     verdicts, findings = ds.dataset(files["verdicts"]), ds.dataset(files["findings"])
-    with connect(Location.of(folder), {}) as database:
+    with connect(Location.of(folder), {}, "gates") as database:
         database.connection.execute(finding_macros() + view_statements("scoring/export"))
         database.register(verdicts=verdicts)
         query = _LINES.format(**database.rows(_LEFT_OUT)[0])

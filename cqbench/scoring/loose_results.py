@@ -13,12 +13,12 @@ from cqbench.store.database import Database
 from cqbench.store.store import connect
 
 
-def views_over(additions: Mapping[str, Addition]) -> Database:
+def views_over(additions: Mapping[str, Addition], *only: str) -> Database:
     """The first model's scoring is the ranked one."""
     entries = {model: addition.entry for model, addition in additions.items()}
     files = {table: [str(each.files[table]) for each in additions.values()] for table in PER_MODEL}
     models = model_table(entries, next(iter(entries.values())).scoring)
-    return connect(Location.of("/"), files, models=models)
+    return connect(Location.of("/"), files, *only, models=models)
 
 
 @contextmanager

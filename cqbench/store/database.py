@@ -22,8 +22,11 @@ _SETTINGS: dict[str, Any] = {
 
 
 @cache
-def view_statements(folder: str) -> str:
-    """SQL that creates a view from each file in the folder, each after those that it reads."""
+def view_statements(folder: str, only: tuple[str, ...] = ()) -> str:
+    """SQL that creates a view from each file in the folder, each after those that it reads.
+
+    Each takes milliseconds to create, so a caller that needs few may name them in `only`.
+    """
     queries = {
         file.stem: file.read_text("utf-8") for file in sorted(QUERIES.glob(f"{folder}/*.sql"))
     }
@@ -31,10 +34,14 @@ def view_statements(folder: str) -> str:
         name: sorted(set(_READS.findall(query)) & set(queries) - {name})
         for name, query in queries.items()
     }
+    needed = list(only or queries)
+    for name in needed:
+        needed += set(reads[name]).difference(needed)
     macros = (QUERIES / "macros.sql").read_text("utf-8")
     return f"{macros}\n" + "\n".join(
         f"CREATE OR REPLACE TEMP VIEW {name} AS\n{queries[name].rstrip()};\n"
         for name in TopologicalSorter(reads).static_order()
+        if name in needed
     )
 
 
@@ -48,7 +55,7 @@ def require_readable_files(error: Exception) -> None:
 
 
 class Database:
-    def __init__(self, tables: Mapping[str, Any], *folders: str) -> None:
+    def __init__(self, tables: Mapping[str, Any], *folders: str, only: tuple[str, ...] = ()) -> None:
         self._spill = Scratch()  # where DuckDB puts what does not fit in memory
         self.connection = duckdb.connect(
             config={**_SETTINGS, "temp_directory": str(self._spill.path)}
@@ -56,7 +63,7 @@ class Database:
         self.connection.execute("SET enable_progress_bar = false")
         self.register(**tables)
         for folder in folders:
-            self.connection.execute(view_statements(folder))
+            self.connection.execute(view_statements(folder, only))
 
     def register(self, **tables: Any) -> None:
         """Put Arrow tables or datasets under these names, in place of what was there."""

@@ -123,15 +123,15 @@ def open_store(store: PathLike) -> Store:
     return Store(Location.of(store))
 
 
-def connect(root: Location, files: Mapping[str, Sequence[str]], **tables: pa.Table) -> Database:
-    """The store's views over these files and tables; any other table is empty."""
+def connect(root: Location, files: Mapping[str, Sequence[str]], *only: str, **tables: pa.Table) -> Database:
+    """The store's views over these files and tables, or `only` some. Any other table is empty."""
     sources = {table: schema.empty_table() for table, schema in catalog.schemas().items()}
     for table in files.keys() - tables.keys():
         paths = [(root / name).path for name in files[table]]
         sources[table] = ds.FileSystemDataset.from_paths(
             paths, catalog.schema(table), CHECKED_PARQUET, root.filesystem
         )
-    return Database(sources | tables, catalog.VIEWS)
+    return Database(sources | tables, catalog.VIEWS, only=only)
 
 
 def _require_read_only(query: str) -> None:

@@ -47,9 +47,9 @@ def test_any_text_gets_a_row(evaluator, batch, extract):
     assert [verdict.task_id for verdict in verdicts] == [task_id for task_id, _ in batch]
     for verdict in verdicts:
         failed = verdict.static_analysis_status == "failed"
-        assert failed == bool(verdict.failure)
+        assert (verdict.static_analysis_status != "ok") == bool(verdict.failure)
         assert failed == (None in (verdict.defects_total, verdict.vulns_total))
-        assert not (failed and verdict.clean_strict)
+        assert not (verdict.failure and verdict.clean_strict)
 
 
 @settings(max_examples=3, phases=NO_SHRINKING)
