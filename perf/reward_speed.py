@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import fmean
 
 import psutil
 
@@ -37,14 +38,22 @@ def rates(folder: Path, _: int) -> None:
     samples = make(mix(_BATCH * _ROUNDS), 31)
     random.Random(0).shuffle(samples)
     write_benchmark(folder, samples)
-    with Reward(folder, _METHOD, static_only=True, resources=_UNCACHED) as reward:
-        expected, batched = _compare("in process", reward, samples)
-    show(f"one batch of {_BATCH}", f"{batched:.0f} a second, {batched / steady:.0%} of a sweep's")
-    with _server(folder) as url:
-        over_http, _rate = _compare(
-            "over HTTP", Reward(url=url, static_only=True), samples, batched
-        )
-    assert over_http == expected
+    with (
+        Reward(folder, _METHOD, static_only=True, resources=_UNCACHED) as reward,
+        _server(folder) as url,
+    ):
+        callers = {"in process": reward, "over HTTP": Reward(url=url, static_only=True)}
+        for caller in callers.values():
+            _singly(caller, samples[: 2 * _BATCH])  # warms every worker up for every language
+        expected, before = _timed(_in_batches, reward, samples)
+        show(f"one batch of {_BATCH}", f"{before:.0f} a second, {before / steady:.0%} of a sweep's")
+        # The machine's speed drifts, so single calls are timed between two runs of batches.
+        for where, caller in callers.items():
+            given, rate = _timed(_singly, caller, samples)
+            assert given == expected
+            _, after = _timed(_in_batches, reward, samples)
+            share, before = rate / fmean([before, after]), after
+            show(f"{_THREADS} threads, {where}", f"{rate:.0f} a second, {share:.0%} of a batch's")
 
 
 def endurance(folder: Path, calls: int) -> None:
@@ -76,25 +85,14 @@ def endurance(folder: Path, calls: int) -> None:
                 show(f"{outcomes.total():,} calls", f"{outcomes['wrong']} wrong; {figures}")
 
 
-def _compare(
-    where: str, reward: Reward, samples: list[Sample], against: float | None = None
-) -> tuple[list[float], float]:
-    """The rewards and the rate of whole batches, after showing how single calls compare."""
+def _in_batches(reward: Reward, samples: list[Sample]) -> list[float]:
+    parts = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))
+    return [value for part in parts for value in _batch(reward, part)]
 
-    def batches() -> list[float]:
-        parts = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))
-        return [value for part in parts for value in _batch(reward, part)]
 
-    def singly() -> list[float]:
-        with ThreadPoolExecutor(_THREADS) as threads:
-            return list(threads.map(lambda sample: _batch(reward, [sample])[0], samples))
-
-    singly()  # warms every worker up for every language
-    (expected, batched), (given, gathered) = _timed(batches), _timed(singly)
-    assert given == expected
-    share = gathered / (against or batched)
-    show(f"{_THREADS} threads, {where}", f"{gathered:.0f} a second, {share:.0%} of a batch's rate")
-    return expected, batched
+def _singly(reward: Reward, samples: list[Sample]) -> list[float]:
+    with ThreadPoolExecutor(_THREADS) as threads:
+        return list(threads.map(lambda sample: _batch(reward, [sample])[0], samples))
 
 
 def _batch(reward: Reward, samples: list[Sample]) -> list[float]:
@@ -102,9 +100,9 @@ def _batch(reward: Reward, samples: list[Sample]) -> list[float]:
     return reward(completions=replies, task_id=[sample.task["task_id"] for sample in samples])
 
 
-def _timed(work: Callable[[], list[float]]) -> tuple[list[float], float]:
+def _timed(work: Callable[[Reward, list[Sample]], list[float]], reward: Reward, samples: list[Sample]) -> tuple[list[float], float]:
     started = time.perf_counter()
-    rewards = work()
+    rewards = work(reward, samples)
     return rewards, len(rewards) / (time.perf_counter() - started)
 
 
