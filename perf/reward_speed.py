@@ -51,7 +51,7 @@ def rates(folder: Path, _: int) -> None:
         for where, caller in callers.items():
             given, rate = _timed(_singly, caller, samples)
             assert given == expected
-            _, after = _timed(_in_batches, reward, samples)
+            after = _timed(_in_batches, reward, samples)[1]
             share, before = rate / fmean([before, after]), after
             show(f"{_THREADS} threads, {where}", f"{rate:.0f} a second, {share:.0%} of a batch's")
 
@@ -100,7 +100,9 @@ def _batch(reward: Reward, samples: list[Sample]) -> list[float]:
     return reward(completions=replies, task_id=[sample.task["task_id"] for sample in samples])
 
 
-def _timed(work: Callable[[Reward, list[Sample]], list[float]], reward: Reward, samples: list[Sample]) -> tuple[list[float], float]:
+def _timed(
+    work: Callable[[Reward, list[Sample]], list[float]], reward: Reward, samples: list[Sample]
+) -> tuple[list[float], float]:
     started = time.perf_counter()
     rewards = work(reward, samples)
     return rewards, len(rewards) / (time.perf_counter() - started)

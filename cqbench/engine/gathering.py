@@ -24,6 +24,8 @@ CLOSED = "This Evaluator is closed. Make a new one to score more."
 CACHED_ANSWERS = 20_000
 # A shard is worth the start of a batch analyzer, and holds up no later caller for long.
 _MIN_SHARD_SECONDS, _MAX_SHARD_SECONDS = 0.25, 4.0
+# Of a longer queue, the busy lanes are left a share too, or they would idle at a batch's end.
+_LONG_QUEUE_SECONDS = 2.0
 # Callers who were answered together come back a moment apart, and are worth waiting for.
 _QUIET_SECONDS, _MAX_WAIT_SECONDS = 0.015, 0.15
 _RETRY_SECONDS = 10  # in which the other lanes do the work of one that could not start
@@ -210,7 +212,8 @@ class Gatherer:
     def _cut(self, lanes: int) -> list[Request]:
         """A share of the queue for one of so many free lanes, led by the oldest request."""
         queued = list(self._queued.values())
-        share = sum(request.seconds for request in queued) / lanes
+        total = sum(request.seconds for request in queued)
+        share = total / (max(lanes, len(self._threads)) if total > _LONG_QUEUE_SECONDS else lanes)
         seconds = min(max(share, _MIN_SHARD_SECONDS), _MAX_SHARD_SECONDS)
         alike = [request for request in queued if request.partition == queued[0].partition]
         totals = list(accumulate(request.seconds for request in alike))

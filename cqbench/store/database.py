@@ -55,7 +55,9 @@ def require_readable_files(error: Exception) -> None:
 
 
 class Database:
-    def __init__(self, tables: Mapping[str, Any], *folders: str, only: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, tables: Mapping[str, Any], *folders: str, only: tuple[str, ...] = ()
+    ) -> None:
         self._spill = Scratch()  # where DuckDB puts what does not fit in memory
         self.connection = duckdb.connect(
             config={**_SETTINGS, "temp_directory": str(self._spill.path)}

@@ -123,7 +123,9 @@ def open_store(store: PathLike) -> Store:
     return Store(Location.of(store))
 
 
-def connect(root: Location, files: Mapping[str, Sequence[str]], *only: str, **tables: pa.Table) -> Database:
+def connect(
+    root: Location, files: Mapping[str, Sequence[str]], *only: str, **tables: pa.Table
+) -> Database:
     """The store's views over these files and tables, or `only` some. Any other table is empty."""
     sources = {table: schema.empty_table() for table, schema in catalog.schemas().items()}
     for table in files.keys() - tables.keys():

@@ -58,6 +58,23 @@ def test_one_lane_that_starts_is_enough_and_the_other_is_not_tried_on_end():
     assert len(lanes.starts) == 2
 
 
+def test_the_end_of_a_batch_is_shared_with_a_lane_that_is_still_busy():
+    shards = []
+
+    def run(partition, payloads):
+        shards.append(partition)
+        time.sleep({"a": 0.1, "b": 0.4}.get(partition, 0))
+        return [(each, True) for each in payloads]
+
+    lanes = Lanes(sound=2)
+    lanes.run = run
+    costs = {"a": 0.01, "b": 0.01, "c": 0.03}
+    gatherer = Gatherer(lanes)
+    gatherer.call([Request((name, n), name, costs[name], n) for name in costs for n in range(100)])
+    gatherer.close()
+    assert sorted(shards) == ["a", "b", "c", "c"]
+
+
 def test_with_no_lane_a_call_raises_and_the_next_tries_again():
     gatherer = Gatherer(lanes := Lanes(sound=0))
     with pytest.raises(OSError, match="no room"):
