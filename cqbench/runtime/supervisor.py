@@ -247,7 +247,7 @@ class Server:
         return [
             reply
             for batch in batches_within(_BATCH_CHARACTERS, map(json.dumps, requests), len)
-            for reply in self._supervisor.in_batches(self._ask, batch)
+            for reply in self._supervisor.in_batches(self._ask, batch, _ample_seconds)
         ]
 
     def _ask(self, requests: Sequence[str], cpu_seconds: int) -> list[Reply]:
@@ -318,6 +318,10 @@ def batches_within(
         total += size(item)
     if batch:
         yield batch
+
+
+def _ample_seconds(request: str) -> float:
+    return len(request) / 2000
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
