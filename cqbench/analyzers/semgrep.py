@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from cqbench.analyzers import semgrep_limits as limits
 from cqbench.analyzers.analyzer import Analyzer, Facts, Outcome, Sample, Setup
+from cqbench.core.batches import batches_within
 from cqbench.core.digests import digest
 from cqbench.core.forks import lazy
 from cqbench.core.scratch import subfolder
@@ -19,7 +20,6 @@ from cqbench.runtime.supervisor import (
     CrashError,
     OutOfTimeError,
     Supervisor,
-    batches_within,
 )
 from cqbench.toolchain.environment import Environment
 from cqbench.toolchain.pins import PYTHONS

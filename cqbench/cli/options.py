@@ -200,3 +200,13 @@ def by_flag() -> dict[str, Any]:
         and each.name
         and each.opts[0] not in ("--address", "--env")
     }
+
+
+def port(default: int) -> Decorator:
+    return click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=default,
+        show_default=True,
+        help="0 takes a free one.",
+    )

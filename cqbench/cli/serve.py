@@ -16,13 +16,7 @@ from cqbench.core.errors import optional_extra
     show_default=True,
     help="The address to listen on. Any but loopback needs a token in CQBENCH_TOKEN.",
 )
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8765,
-    show_default=True,
-    help="0 takes a free one.",
-)
+@options.port(8765)
 @click.option(
     "--static-only",
     is_flag=True,

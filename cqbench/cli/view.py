@@ -9,13 +9,7 @@ from cqbench.core.errors import optional_extra
 @click.command("view")
 @options.store
 @options.benchmark_texts
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8766,
-    show_default=True,
-    help="0 takes a free one.",
-)
+@options.port(8766)
 def command(store: str, benchmark: str | None, port: int) -> None:
     """Browse a store's models, tasks, samples and rules in a web browser.
 

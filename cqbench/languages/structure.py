@@ -83,8 +83,11 @@ class Structure:
 
 
 def _unmeasurable(code: str) -> Outcome | None:
-    if not code.strip():
-        return {"complexity_status": "empty_code"}
+    return refusal_of(code) if code.strip() else {"complexity_status": "empty_code"}
+
+
+def refusal_of(code: str) -> AnalysisError | None:
+    """Why no reader is given this code, if it is too long."""
     if len(code.encode()) > MAX_CODE_BYTES:
         return AnalysisError(f"the code is longer than {MAX_CODE_BYTES:,} bytes")
     return None

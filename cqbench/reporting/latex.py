@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from cqbench.core.batches import batches_within
 from cqbench.reporting.layout import Cell, Table, one_line
 
 _SPELLINGS = {
@@ -78,10 +79,11 @@ def table(source: Table, label: str, caption: str = "") -> str:
 
     A cell's detail stands under it, and one with the style `significant` is bold and starred.
     """
+    pages = list(batches_within(_PAGE_LINES, source.rows, _height)) or [[]]
     parts = [
         _tabular(source.header, rows, columns)
         for columns in _column_groups(source)
-        for rows in _row_groups(source.rows)
+        for rows in pages
     ]
     label = re.sub(r"[^A-Za-z0-9:-]", "-", label)
     first = f"\\caption{{{escaped(caption or source.caption)}}}\n\\label{{tab:{label}}}"
@@ -160,19 +162,9 @@ def _column_groups(source: Table) -> Iterator[list[int]]:
     yield group
 
 
-def _row_groups(rows: Sequence[Sequence[Cell]]) -> Iterator[list[Sequence[Cell]]]:
-    group: list[Sequence[Cell]] = []
-    used = 0
-    for row in rows:
-        lines = max(_lines(cell.text) or 1 for cell in row) + max(
-            _lines(cell.detail) for cell in row
-        )
-        if group and used + lines > _PAGE_LINES:
-            yield group
-            group, used = [], 0
-        group.append(row)
-        used += lines
-    yield group
+def _height(row: Sequence[Cell]) -> int:
+    """In lines, with the details under the cells."""
+    return max(_lines(cell.text) or 1 for cell in row) + max(_lines(cell.detail) for cell in row)
 
 
 def _tabular(header: Sequence[str], rows: Sequence[Sequence[Cell]], columns: list[int]) -> str:

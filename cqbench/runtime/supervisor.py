@@ -17,6 +17,7 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
+from cqbench.core.batches import batches_within
 from cqbench.core.errors import ToolError
 from cqbench.core.forks import finalize_here, fork_lock
 from cqbench.core.paths import PACKAGE
@@ -302,22 +303,6 @@ class Server:
             return json.loads(reply)
         self._supervisor.end(child)
         raise _death(child.returncode, cpu_seconds)
-
-
-def batches_within(
-    limit: int, items: Iterable[Item], size: Callable[[Item], int]
-) -> Iterator[list[Item]]:
-    """Consecutive items whose sizes add up to at most `limit`. A larger item goes alone."""
-    batch: list[Item] = []
-    total = 0
-    for item in items:
-        if batch and total + size(item) > limit:
-            yield batch
-            batch, total = [], 0
-        batch.append(item)
-        total += size(item)
-    if batch:
-        yield batch
 
 
 def _ample_seconds(request: str) -> float:

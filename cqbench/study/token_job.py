@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from cqbench.analyzers.protocols import Protocol
 from cqbench.engine.jobs import Job
-from cqbench.languages.structure import MAX_CODE_BYTES, python_environment, reader_server
+from cqbench.languages.structure import python_environment, reader_server, refusal_of
 from cqbench.runtime.supervisor import AnalysisError, Supervisor
 from cqbench.scoring.facts import TEXTS
 from cqbench.toolchain.environment import Environment
@@ -57,8 +57,8 @@ class TokenWorker:
         rows = shard.to_pylist()
         fitting = []
         for row in rows:
-            if len(row["code"].encode()) > MAX_CODE_BYTES:
-                row["failure"] = f"the code is longer than {MAX_CODE_BYTES:,} bytes"
+            if refusal := refusal_of(row["code"]):
+                row["failure"] = str(refusal)
             else:
                 fitting.append(row)
         requests = ({"language": language, "code": row["code"]} for row in fitting)
